@@ -1,0 +1,1 @@
+target_sources(rnt_objects PRIVATE remote.c)

@@ -1,0 +1,59 @@
+/* The bytes of one version of a source. A backend only moves bytes; coalescing, checksums and caching sit above. */
+#pragma once
+
+#include "base/counters.h"
+#include "base/error.h"
+#include "base/scope.h"
+#include "storage/access.h"
+
+typedef struct rnt_range {
+    uint64_t offset;
+    size_t bytes;
+    void *data;
+} rnt_range;
+
+typedef struct rnt_storage rnt_storage;
+
+typedef struct rnt_storage_ops {
+    /* Fills every range from the version that was opened, or fails; with RNT_ESTALE if that version is gone. Ranges
+     * are not empty and lie inside the source. Counts RNT_N_TRANSACTION and RNT_N_RETRY. Blocks, for no longer than
+     * the deadline if remote. Safe to call from several threads. Messages need not name the source. */
+    rnt_status (*read)(rnt_storage *self, const rnt_range *ranges, size_t n_ranges, rnt_counters *counters,
+                       rnt_error *err);
+    /* Called once, after the last read has returned. */
+    void (*close)(rnt_storage *self);
+} rnt_storage_ops;
+
+/* A backend embeds this, fills it in on opening and owns what it points to. */
+struct rnt_storage {
+    const rnt_storage_ops *ops;
+    const char *name; /* for messages: holds no secret */
+    uint64_t bytes;
+    struct timespec mtime;
+    rnt_access access;
+    const void *host; /* NULL if local; otherwise the same for all sources that fail together */
+    void *head;       /* from malloc, or NULL: the first bytes, if opening read them. Whoever parses them frees them. */
+    size_t head_bytes;
+};
+
+/* What the sources of one tree share: file descriptors, connections, and the view from beneath the mount point. */
+typedef struct rnt_storages {
+    struct rnt_paths *paths;
+    struct rnt_files *files;
+    struct rnt_remote *remote;
+} rnt_storages;
+
+/* After a failure too, `storages` must be cleared, and that only once all its sources are closed. */
+RNT_CHECKED rnt_status rnt_storages_init(rnt_storages *storages, const rnt_options *options, rnt_error *err);
+void rnt_storages_clear(rnt_storages *storages);
+
+/* Whether `source` starts with "scheme://". */
+bool rnt_source_is_url(const char *source);
+
+/* Opens a path or URL. The message of a failure names the source. Thread-safe. */
+RNT_CHECKED rnt_status rnt_storage_open(rnt_storages *storages, const char *source, rnt_storage **out, rnt_error *err);
+void rnt_storage_close(rnt_storage *storage);
+RNT_DEFINE_AUTO(rnt_storage, rnt_storage_close)
+
+/* Fails unless `bytes` bytes at `offset` lie inside the source. */
+RNT_CHECKED rnt_status rnt_storage_check(const rnt_storage *storage, uint64_t offset, uint64_t bytes, rnt_error *err);

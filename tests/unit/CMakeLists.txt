@@ -1,0 +1,1 @@
+# One Check suite for each module of the core.

@@ -3,6 +3,8 @@
 from support.manifests import checksums, column_files, manifest, read_mapped
 from support.metrics import parse_metrics, read_metrics
 from support.mounts import Mount, is_mounted, mount, refused, require_fuse, unmount
+from support.pages import damaged, pages
+from support.patching import Patch
 from support.places import FIXTURES, REPOSITORY, corpus, program, require_program, root_prefix, valid_fixtures
 from support.processes import run, wait_until
 
@@ -10,12 +12,15 @@ __all__ = [
     "FIXTURES",
     "REPOSITORY",
     "Mount",
+    "Patch",
     "checksums",
     "column_files",
     "corpus",
+    "damaged",
     "is_mounted",
     "manifest",
     "mount",
+    "pages",
     "parse_metrics",
     "program",
     "read_mapped",

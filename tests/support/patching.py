@@ -22,7 +22,9 @@ def xxh3(data: bytes | bytearray) -> int:
 def _wide_key(class_name: bytes, name: bytes, offset: int, payload_bytes: int) -> bytes:
     strings = b"".join(bytes([len(text)]) + text for text in (class_name, name, b""))
     size = 34 + len(strings)
-    return struct.pack(">iHIIHhQQ", size + payload_bytes, 1004, payload_bytes, 0, size, 1, offset, TFILE_BEGIN) + strings
+    return (
+        struct.pack(">iHIIHhQQ", size + payload_bytes, 1004, payload_bytes, 0, size, 1, offset, TFILE_BEGIN) + strings
+    )
 
 
 class Patch:

@@ -1,0 +1,7 @@
+foreach(name contents schema selection reads utilities metrics startup refusals shutdown damage permissions chains
+             folders changes resources)
+  rnt_add_pytest(${name} test_${name}.py)
+endforeach()
+rnt_add_pytest(corpus test_corpus.py SLOW)
+rnt_add_pytest(scale test_scale.py SLOW)
+rnt_add_pytest(large test_large.py ROOT SLOW TIMEOUT 1800)

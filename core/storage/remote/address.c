@@ -61,7 +61,9 @@ rnt_status rnt_address_parse(const char *base, const char *text, rnt_address *ou
     if (code == CURLUE_OK)
         code = rnt_curl.url_set(url, CURLUPART_URL, encoded.data ?: "", base ? 0 : CURLU_PATH_AS_IS);
     RNT_TRY_ALLOC(code != CURLUE_OUT_OF_MEMORY, err);
-    return code == CURLUE_OK ? take_apart(url, out, err) : rnt_fail(err, RNT_EINVAL, "malformed URL");
+    if (code != CURLUE_OK)
+        return rnt_fail(err, RNT_EINVAL, "malformed URL");
+    return take_apart(url, out, err);
 }
 
 void rnt_address_clear(rnt_address *address)

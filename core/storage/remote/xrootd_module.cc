@@ -104,7 +104,7 @@ class Busy
 template <class Function> class Handler : public XrdCl::ResponseHandler
 {
   public:
-    explicit Handler(Function function) : function(std::move(function))
+    explicit Handler(Function onReply) : function(std::move(onReply))
     {
     }
     void HandleResponse(Status *status, XrdCl::AnyObject *response) override

@@ -54,6 +54,16 @@ def test_tls(authority):
         storage.read(storage.open(server.put("a.root", DATA)), scattered(100))
 
 
+def test_the_client_logs_in_only_in_the_wanted_ways():
+    """The same parameter keeps the bearer token from hosts that are not listed."""
+    with Xrootd(extra="xrootd.seclib libXrdSec.so\nsec.protocol unix") as server:
+        url = server.put("a.root", DATA)
+        with shell() as storage:
+            storage.read(storage.open(url))
+        with shell() as storage, pytest.raises(Failure, match="EACCES: .*Auth failed"):
+            storage.open(f"{url}?xrd.wantprot=sss")
+
+
 def test_failures_to_open_name_the_cause_and_no_secret(server):
     server.put("folder/closed", DATA)
     (server.root / "folder/closed").chmod(0)

@@ -68,29 +68,6 @@ static void parse_field(rnt_reply *reply, const char *name, const char *value)
     }
 }
 
-static size_t take_header(char *data, size_t unit, size_t bytes, void *context)
-{
-    (void)unit;
-    rnt_reply *reply = context;
-    if (reply->headers_judged) /* a trailer */
-        return bytes;
-    RNT_AUTO_FREE char *line = strndup(data, bytes);
-    if (!line) {
-        reject(reply, RNT_REPLY_FATAL, RNT_ENOMEM, "out of memory");
-        return 0;
-    }
-    for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]);)
-        line[--end] = '\0';
-    char *colon = strchr(line, ':');
-    if (strncmp(line, "HTTP/", 5) == 0) {
-        reply->code = (int)strtol(line + strcspn(line, " "), NULL, 10);
-    } else if (colon && reply->code >= 200) {
-        *colon = '\0';
-        parse_field(reply, line, colon + 1 + strspn(colon + 1, " \t"));
-    }
-    return bytes;
-}
-
 static void reject_stale(rnt_reply *reply)
 {
     reject(reply, RNT_REPLY_FATAL, RNT_ESTALE, "the file has changed since it was opened");
@@ -131,7 +108,8 @@ static bool span_matches(const rnt_reply *reply)
            (!reply->has_length || reply->length == end - reply->first);
 }
 
-static void judge_content_headers(rnt_reply *reply)
+/* Returns whether the body is wanted. */
+static bool judge_content_headers(rnt_reply *reply)
 {
     if (reply->code == 200) {
         /* Some servers send a part under this status. Its length is not the file's. */
@@ -140,7 +118,10 @@ static void judge_content_headers(rnt_reply *reply)
         else if ((reply->has_total = reply->has_length))
             reply->version.bytes = reply->length;
     }
-    if (reply->encoded)
+    /* XRootD 5.5 promises the whole of a range that passes the end, where it should shorten or refuse it. */
+    if (!reply->expected && reply->has_span && reply->has_total && reply->last >= reply->version.bytes)
+        reply->code = 416;
+    else if (reply->encoded)
         reject(reply, RNT_REPLY_FATAL, RNT_EIO, "the server applies a Content-Encoding, so ranges cannot be read");
     else if (has_changed(reply))
         reject_stale(reply);
@@ -150,13 +131,33 @@ static void judge_content_headers(rnt_reply *reply)
         reject(reply, RNT_REPLY_FATAL, RNT_EIO,
                "the server's Content-Range or Content-Length does not match the %zu bytes asked at offset %" PRIu64,
                reply->range.bytes, reply->range.offset);
+    return reply->status == RNT_OK && has_content(reply);
 }
 
-static void judge_headers(rnt_reply *reply)
+static size_t take_header(char *data, size_t unit, size_t bytes, void *context)
 {
-    if (!reply->headers_judged && has_content(reply))
-        judge_content_headers(reply);
-    reply->headers_judged = true;
+    (void)unit;
+    rnt_reply *reply = context;
+    if (reply->headers_judged) /* a trailer */
+        return bytes;
+    RNT_AUTO_FREE char *line = strndup(data, bytes);
+    if (!line) {
+        reject(reply, RNT_REPLY_FATAL, RNT_ENOMEM, "out of memory");
+        return 0;
+    }
+    for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]);)
+        line[--end] = '\0';
+    char *colon = strchr(line, ':');
+    if (strncmp(line, "HTTP/", 5) == 0) {
+        reply->code = (int)strtol(line + strcspn(line, " "), NULL, 10);
+    } else if (colon && reply->code >= 200) {
+        *colon = '\0';
+        parse_field(reply, line, colon + 1 + strspn(colon + 1, " \t"));
+    } else if (!*line && reply->code >= 200) {
+        reply->headers_judged = true;
+        return !has_content(reply) || judge_content_headers(reply) ? bytes : 0;
+    }
+    return bytes;
 }
 
 /* Copies the part of the body that lies in the range. */
@@ -177,8 +178,7 @@ static size_t take_body(char *data, size_t unit, size_t bytes, void *context)
 {
     (void)unit;
     rnt_reply *reply = context;
-    judge_headers(reply);
-    if (reply->status == RNT_OK && has_content(reply))
+    if (reply->headers_judged && has_content(reply))
         take_content(reply, data, bytes);
     else if (reply->received < sizeof reply->excerpt - 1)
         memcpy(reply->excerpt + reply->received, data, RNT_MIN(bytes, sizeof reply->excerpt - 1 - reply->received));
@@ -282,14 +282,14 @@ static void judge_code(rnt_reply *reply)
 
 void rnt_reply_judge(rnt_reply *reply, CURLcode code)
 {
-    if (code == CURLE_OK)
-        judge_headers(reply);
     if (reply->status != RNT_OK)
         return;
     if (reply->headers_judged && !has_content(reply))
         judge_code(reply);
     else if (code != CURLE_OK)
         judge_curl_failure(reply, code);
+    else if (!reply->headers_judged)
+        reject(reply, RNT_REPLY_TRANSIENT, RNT_EIO, "the server's reply ended in its headers");
     else
         judge_content(reply);
 }

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,8 @@ def authority(tmp_path_factory):
 def xrootd_module():
     if os.environ.get("RNT_XROOTD_MODULE") == "0":
         pytest.skip("the XRootD module was not built")
+    suppressions = Path(__file__).with_name("xrootd.tsan")
+    os.environ["TSAN_OPTIONS"] = f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions='{suppressions}'"
 
 
 @pytest.fixture

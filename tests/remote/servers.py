@@ -21,8 +21,8 @@ from urllib.parse import quote
 import pytest
 
 from remote import sigv4
-from support.places import require_program
-from support.processes import PATIENCE, run, wait_until
+from support import require_program, run, wait_until
+from support.processes import PATIENCE
 
 LOOPBACK = "127.0.0.1"
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.places import program
+from support import program
 from support.processes import PATIENCE
 
 STATUSES = "OK EINVAL ENOENT EACCES EEXIST EIO ESTALE ECORRUPT EUNSUPPORTED ENOMEM".split()

@@ -8,7 +8,7 @@ import pytest
 from remote.mock import Mock, answer, behave, cut, stall
 from remote.servers import Nginx
 from remote.shell import DATA, FOREVER, Cost, Failure, scattered, shell
-from support.processes import wait_until
+from support import wait_until
 
 
 @pytest.mark.parametrize("script", [*map(answer, [408, 429, 500, 502, 503, 504]), cut(0), cut(20_000)])

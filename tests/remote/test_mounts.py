@@ -14,11 +14,24 @@ from remote.mock import Mock, answer, behave, change, cut, stall
 from remote.relay import OPEN, READV, xrootd_relay
 from remote.servers import LOOPBACK, Minio, Nginx, Xrootd
 from remote.shell import FOREVER
-from support.manifests import checksums, manifest, read_mapped, sha256
-from support.metrics import read_metrics
-from support.mounts import mount, mount_entry, refused, unmount
-from support.places import FIXTURES, corpus, program, valid_fixtures
-from support.processes import PATIENCE, run, wait_until
+from support import (
+    FIXTURES,
+    checksums,
+    corpus,
+    manifest,
+    mount,
+    program,
+    read_mapped,
+    read_metrics,
+    refused,
+    run,
+    unmount,
+    valid_fixtures,
+    wait_until,
+)
+from support.manifests import sha256
+from support.mounts import mount_entry
+from support.processes import PATIENCE
 
 BULK = FIXTURES / "bulk.root"
 COLUMN = "Events/counter.u32"
@@ -75,7 +88,9 @@ def heals(mounted):
 
 @contextlib.contextmanager
 def readers(commands):
-    processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for command in commands]
+    processes = [
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for command in commands
+    ]
     try:
         yield processes
     finally:
@@ -99,8 +114,7 @@ def test_a_chain_of_urls_and_paths_can_be_mapped(server, foreground):
 
 
 def test_the_tool_reads_urls(server):
-    env = {name: value for name, value in server.env.items()}
-    done = run(program("rntuple"), "cat", "-o", TRUST, server.put("a.root", BULK), COLUMN, env=env, text=False)
+    done = run(program("rntuple"), "cat", "-o", TRUST, server.put("a.root", BULK), COLUMN, env=server.env, text=False)
     assert sha256(done.stdout) == manifest(BULK)[COLUMN]
 
 

@@ -8,8 +8,7 @@ import pytest
 
 from remote.servers import Xrootd
 from remote.shell import DATA, FOREVER, HEAD_BYTES, OTHER_DATA, Cost, Failure, scattered, shell
-from support.places import program
-from support.processes import wait_until
+from support import program, wait_until
 
 pytestmark = pytest.mark.usefixtures("xrootd_module")
 

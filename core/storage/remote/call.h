@@ -71,6 +71,12 @@ typedef struct rnt_call {
     struct rnt_call *prev, *next;
 } rnt_call;
 
+static inline uint64_t rnt_call_time_left(const rnt_call *call)
+{
+    uint64_t now = rnt_now();
+    return call->deadline > now ? call->deadline - now : 0;
+}
+
 /* `err` is never NULL. */
 typedef rnt_status rnt_attempt(rnt_call *call, void *context, rnt_error *err);
 

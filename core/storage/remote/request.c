@@ -28,8 +28,7 @@ static void add_header(rnt_request *request, const char *start, const char *valu
 /* A first try that stalls leaves time for another, which gets all that remains in case the server is merely slow. */
 static void set_limits(const rnt_call *call, CURL *easy)
 {
-    uint64_t now = rnt_now(), left = call->deadline > now ? call->deadline - now : 0;
-    long left_ms = (long)RNT_MIN(left / (RNT_SECOND / 1000) + 1, INT_MAX);
+    long left_ms = (long)RNT_MIN(rnt_call_time_left(call) / (RNT_SECOND / 1000) + 1, INT_MAX);
     long patience_ms = call->n_setbacks ? left_ms : RNT_MAX(left_ms / 3, 1000);
     rnt_curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS, left_ms);
     rnt_curl.easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, patience_ms);

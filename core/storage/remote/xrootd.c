@@ -116,9 +116,8 @@ static void wake_call(void *call)
 
 static rnt_xrootd_waiter make_waiter(rnt_call *call)
 {
-    uint64_t now = rnt_now(), left = call->deadline > now ? call->deadline - now : 0;
     return (rnt_xrootd_waiter){
-        .wake = wake_call, .context = call, .timeout_seconds = (unsigned)(left / RNT_SECOND) + 2};
+        .wake = wake_call, .context = call, .timeout_seconds = (unsigned)(rnt_call_time_left(call) / RNT_SECOND) + 2};
 }
 
 static rnt_status fail_stale(rnt_error *err)
@@ -218,33 +217,35 @@ static bool differ(const rnt_xrootd_stat *a, const rnt_xrootd_stat *b)
            (a->bytes != b->bytes || a->modified != b->modified || a->changed != b->changed || a->id != b->id);
 }
 
-static rnt_status read_ranges(rnt_call *call, void *context, rnt_error *err)
+static rnt_status take_result(rnt_call *call, const xrootd_read *read, const rnt_xrootd_result *result, rnt_error *err)
 {
-    const xrootd_read *read = context;
     xrootd_source *source = read->source;
-    AUTO_JOB reading = {.module = source->module};
-    uint64_t n_opens;
-    RNT_TRY(send_read(call, read, &reading.job, &n_opens, err));
-    rnt_status status = rnt_call_wait(call, err);
-    const rnt_xrootd_result *result = status == RNT_OK ? source->module->result(reading.job) : NULL;
-    if (result) {
-        /* The version comes from a stat of the handle, like those it is compared with: the stat in an open's reply may
-         * come from another part of the storage. */
-        const rnt_xrootd_stat *version = source->version.known ? &source->version : &result->before;
-        if (differ(version, &result->after) || (version->known && version->bytes != source->base.storage.bytes))
-            return fail_stale(err);
-        status = check_outcome(call, source, result, err);
-    }
-    if (status != RNT_OK) {
-        drop_file(source, n_opens);
-        return status;
-    }
+    /* The version comes from a stat of the handle, like those it is compared with: the stat in an open's reply may
+     * come from another part of the storage. */
+    const rnt_xrootd_stat *version = source->version.known ? &source->version : &result->before;
+    if (differ(version, &result->after) || (version->known && version->bytes != source->base.storage.bytes))
+        return fail_stale(err);
+    RNT_TRY(check_outcome(call, source, result, err));
     if (!source->version.known)
         source->version = result->after;
     const char *data = result->data;
     for (size_t i = 0; i < read->n_ranges; data += read->ranges[i++].bytes)
         memcpy(read->ranges[i].data, data, read->ranges[i].bytes);
     return RNT_OK;
+}
+
+static rnt_status read_ranges(rnt_call *call, void *context, rnt_error *err)
+{
+    const xrootd_read *read = context;
+    AUTO_JOB reading = {.module = read->source->module};
+    uint64_t n_opens;
+    RNT_TRY(send_read(call, read, &reading.job, &n_opens, err));
+    rnt_status status = rnt_call_wait(call, err);
+    if (status == RNT_OK)
+        status = take_result(call, read, reading.module->result(reading.job), err);
+    if (status != RNT_OK)
+        drop_file(read->source, n_opens);
+    return status;
 }
 
 static rnt_status read_storage(rnt_storage *self, const rnt_range *ranges, size_t n_ranges, rnt_counters *counters,

@@ -8,7 +8,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <pthread.h>
 
 namespace
 {
@@ -141,6 +141,27 @@ template <class Result, class Function> Result guarded(Function function) noexce
     }
 }
 
+// Not std::thread, because detaching a thread that is just ending is unsafe in glibc.
+template <class Function> void runDetached(Function function)
+{
+    auto *copy = new Function(std::move(function));
+    const auto run = [](void *argument) -> void * {
+        const std::unique_ptr<Function> owned(static_cast<Function *>(argument));
+        (*owned)();
+        return nullptr;
+    };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    const int failure = pthread_create(&thread, &attributes, run, copy);
+    pthread_attr_destroy(&attributes);
+    if (failure) {
+        delete copy;
+        throw std::bad_alloc();
+    }
+}
+
 void closeFile(XrdCl::File *file)
 {
     guarded<void>([file] {
@@ -158,31 +179,31 @@ struct Work {
     rnt_xrootd_result result{};
     File file;
     std::unique_ptr<char[]> data;
-
-    void fail(rnt_xrootd_outcome outcome, const char *message)
-    {
-        const std::lock_guard<std::mutex> held(lock);
-        if (result.outcome != RNT_XROOTD_OK)
-            return;
-        result.outcome = outcome;
-        snprintf(result.message, sizeof result.message, "%s", message);
-    }
-
-    template <class Function> void attempt(Function function)
-    {
-        if (!guarded<bool>([&] { return function(), true; }))
-            fail(RNT_XROOTD_NO_MEMORY, "out of memory");
-    }
-
-    bool check(const Status &status)
-    {
-        if (status.code == XrdCl::errErrorResponse)
-            fail(classify(status), status.GetErrorMessage().c_str());
-        else if (!status.IsOK())
-            fail(classify(status), guarded<std::string>([&] { return status.ToStr(); }).c_str());
-        return status.IsOK();
-    }
 };
+
+void fail(Work &work, rnt_xrootd_outcome outcome, const char *message)
+{
+    const std::lock_guard<std::mutex> held(work.lock);
+    if (work.result.outcome != RNT_XROOTD_OK)
+        return;
+    work.result.outcome = outcome;
+    snprintf(work.result.message, sizeof work.result.message, "%s", message);
+}
+
+template <class Function> void attempt(Work &work, Function function)
+{
+    if (!guarded<bool>([&] { return function(), true; }))
+        fail(work, RNT_XROOTD_NO_MEMORY, "out of memory");
+}
+
+bool check(Work &work, const Status &status)
+{
+    if (status.code == XrdCl::errErrorResponse)
+        fail(work, classify(status), status.GetErrorMessage().c_str());
+    else if (!status.IsOK())
+        fail(work, classify(status), guarded<std::string>([&] { return status.ToStr(); }).c_str());
+    return status.IsOK();
+}
 
 // Each request holds a copy. Dropping the last one wakes the waiter.
 using Ticket = std::shared_ptr<Work>;
@@ -206,14 +227,14 @@ void sendStat(const Ticket &work, bool force, rnt_xrootd_stat *out, uint16_t tim
     request([&](auto *handler) { return work->file->Stat(force, handler, timeout); },
             [work, out](const Status &status, XrdCl::AnyObject *response) {
                 XrdCl::StatInfo *info = nullptr;
-                if (work->check(status) && response)
+                if (check(*work, status) && response)
                     response->Get(info);
                 if (info)
                     *out = {true, info->GetSize(), info->GetModTime(),
                             info->ExtendedFormat() ? info->GetChangeTime() : 0,
                             std::hash<std::string>()(info->GetId())};
                 else
-                    work->fail(RNT_XROOTD_FAILED, "the server did not describe the file");
+                    fail(*work, RNT_XROOTD_FAILED, "the server did not describe the file");
             });
 }
 
@@ -224,8 +245,8 @@ void sendOpen(const Ticket &work, const std::string &url, uint16_t timeout)
             return work->file->Open(url, XrdCl::OpenFlags::Read, XrdCl::Access::None, handler, timeout);
         },
         [work, timeout](const Status &status, XrdCl::AnyObject *) {
-            if (work->check(status)) // the reply held the stat, so this asks the server nothing
-                work->attempt([&] { sendStat(work, false, &work->result.before, timeout); });
+            if (check(*work, status)) // the reply held the stat, so this asks the server nothing
+                attempt(*work, [&] { sendStat(work, false, &work->result.before, timeout); });
         });
 }
 
@@ -239,10 +260,10 @@ size_t sendRead(const Ticket &work, const rnt_xrootd_chunk *chunks, size_t n, ch
     request([&](auto *handler) { return work->file->VectorRead(list, nullptr, handler, timeout); },
             [work, bytes](const Status &status, XrdCl::AnyObject *response) {
                 XrdCl::VectorReadInfo *info = nullptr;
-                if (work->check(status) && response)
+                if (check(*work, status) && response)
                     response->Get(info);
                 if (!info || info->GetSize() != bytes)
-                    work->fail(RNT_XROOTD_FAILED, "the server sent fewer bytes than were asked for");
+                    fail(*work, RNT_XROOTD_FAILED, "the server sent fewer bytes than were asked for");
             });
     return bytes;
 }
@@ -255,23 +276,26 @@ struct rnt_xrootd_file {
 
 struct rnt_xrootd_job {
     std::shared_ptr<Work> work = std::make_shared<Work>();
-
-    ~rnt_xrootd_job()
-    {
-        const std::lock_guard<std::mutex> held(work->lock);
-        work->waiter = {};
-    }
 };
 
 namespace
 {
+
+void releaseJob(rnt_xrootd_job *job)
+{
+    const std::unique_ptr<rnt_xrootd_job> owned(job);
+    if (!job)
+        return;
+    const std::lock_guard<std::mutex> held(job->work->lock);
+    job->work->waiter = {};
+}
 
 // Runs `send` with a ticket for a new job. If it throws, the waiter is not woken.
 template <class Send> rnt_xrootd_job *startJob(rnt_xrootd_waiter waiter, Send send)
 {
     return guarded<rnt_xrootd_job *>([&] {
         Ticket ticket;
-        auto job = std::make_unique<rnt_xrootd_job>();
+        std::unique_ptr<rnt_xrootd_job, decltype(&releaseJob)> job(new rnt_xrootd_job, releaseJob);
         ticket = makeTicket(job->work);
         ticket->waiter = waiter;
         send(ticket, clampTimeout(waiter.timeout_seconds));
@@ -302,9 +326,8 @@ rnt_xrootd_job *startOpen(const char *url, rnt_xrootd_waiter waiter)
         // Left to itself, the client reopens a file after a lost connection without asking whether it is the same.
         work->file->SetProperty("ReadRecovery", "false");
         // Opening looks up the host's name before it returns.
-        std::thread([work, timeout, text = std::string(url)] {
-            work->attempt([&] { sendOpen(work, text, timeout); });
-        }).detach();
+        runDetached(
+            [work, timeout, text = std::string(url)] { attempt(*work, [&] { sendOpen(work, text, timeout); }); });
     });
 }
 
@@ -336,6 +359,6 @@ extern "C" __attribute__((visibility("default"))) const rnt_xrootd_module RNT_XR
     startRead,
     [](const rnt_xrootd_job *job) -> const rnt_xrootd_result * { return &job->work->result; },
     [](const rnt_xrootd_job *job) { return new (std::nothrow) rnt_xrootd_file{job->work->file}; },
-    [](rnt_xrootd_job *job) { delete job; },
+    releaseJob,
     [](rnt_xrootd_file *file) { delete file; },
 };

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from remote.mock import Mock, answer, behave, change, cut, stall
-from remote.relay import OPEN, READV, xrootd_relay
 from remote.servers import LOOPBACK, Minio, Nginx, Xrootd
 from remote.shell import FOREVER
+from remote.xrootd_wire import OPEN, READV, xrootd_relay
 from support import (
     FIXTURES,
     checksums,

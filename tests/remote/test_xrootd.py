@@ -1,14 +1,18 @@
 """root:// and roots:// against a real server."""
 
+import base64
 import os
 import shutil
+import socket
 import time
 
 import pytest
 
-from remote.servers import Xrootd
+from remote.servers import LOOPBACK, Xrootd
 from remote.shell import DATA, FOREVER, HEAD_BYTES, OTHER_DATA, Cost, Failure, scattered, shell
+from remote.xrootd_wire import hear_token_login
 from support import program, wait_until
+from support.processes import PATIENCE
 
 pytestmark = pytest.mark.usefixtures("xrootd_module")
 
@@ -53,14 +57,23 @@ def test_tls(authority):
         storage.read(storage.open(server.put("a.root", DATA)), scattered(100))
 
 
-def test_the_client_logs_in_only_in_the_wanted_ways():
-    """The same parameter keeps the bearer token from hosts that are not listed."""
-    with Xrootd(extra="xrootd.seclib libXrdSec.so\nsec.protocol unix") as server:
-        url = server.put("a.root", DATA)
-        with shell() as storage:
-            storage.read(storage.open(url))
-        with shell() as storage, pytest.raises(Failure, match="EACCES: .*Auth failed"):
-            storage.open(f"{url}?xrd.wantprot=sss")
+def test_a_server_that_demands_a_login():
+    with Xrootd(extra="xrootd.seclib libXrdSec.so\nsec.protocol unix") as server, shell() as storage:
+        storage.read(storage.open(server.put("a.root", DATA)))
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_token_goes_only_to_listed_hosts(authority, listed):
+    token = base64.urlsafe_b64encode(b'{"alg":"none","typ":"JWT"}').decode().rstrip("=") + ".hush.hush"
+    env = {"BEARER_TOKEN": token, "X509_CERT_DIR": authority.directory}
+    with socket.create_server((LOOPBACK, 0)) as listener, shell(token_hosts=["localhost"] * listed, env=env) as storage:
+        listener.settimeout(PATIENCE)
+        opening = storage.send("open", f"roots://localhost:{listener.getsockname()[1]}//a.root")
+        assert (token.encode() in hear_token_login(listener, authority)) == listed
+        if listed:
+            storage.send("cancel")
+        with pytest.raises(Failure, match=None if listed else "EACCES: .*token_host"):
+            storage.result(opening)
 
 
 def test_failures_to_open_name_the_cause_and_no_secret(server):

@@ -1,12 +1,13 @@
-"""A TCP relay that notes the requests an XRootD client sends."""
+"""Just enough of the XRootD protocol to see what a client sends."""
 
 import contextlib
 import socket
+import ssl
 import struct
 import threading
 from collections.abc import Iterator
 
-from remote.servers import LOOPBACK
+from remote.servers import LOOPBACK, Authority
 
 OPEN, READV = 3010, 3025
 HANDSHAKE_BYTES = 20
@@ -38,3 +39,24 @@ def xrootd_relay(port: int) -> Iterator[tuple[int, list[int]]]:
     with socket.create_server((LOOPBACK, 0)) as listener:
         threading.Thread(target=_serve, args=[listener, port, codes], daemon=True).start()
         yield listener.getsockname()[1], codes
+
+
+def _reply(connection: socket.socket, request: bytes, body: bytes) -> None:
+    connection.sendall(request[:2] + struct.pack("!HI", 0, len(body)) + body)
+
+
+def hear_token_login(listener: socket.socket, tls: Authority) -> bytes:
+    """Accepts one roots:// client and offers it only a login by bearer token. Returns what it says to that."""
+    version, data_server, demands_tls = 0x511, 1, 0xC4000000
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(tls.host_certificate, tls.host_key)
+    with listener.accept()[0] as plain:
+        greeting = plain.recv(HANDSHAKE_BYTES + HEADER.size, socket.MSG_WAITALL)
+        _reply(plain, greeting, struct.pack("!II", version, data_server))
+        _reply(plain, greeting[HANDSHAKE_BYTES:], struct.pack("!II", version, data_server | demands_tls))
+        with context.wrap_socket(plain, server_side=True) as secure, secure.makefile("rb") as stream:
+            login = stream.read(HEADER.size)
+            stream.read(HEADER.unpack(login)[1])
+            _reply(secure, login, bytes(16) + b"&P=ztn,0:4096:\0")
+            header = stream.read(HEADER.size)
+            return stream.read(HEADER.unpack(header)[1]) if header else b""

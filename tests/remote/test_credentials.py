@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from remote.mock import answer
 from remote.servers import LOOPBACK, Nginx
 from remote.shell import DATA, Failure, shell
+from support import program
 
 
 def test_tokens_are_discovered_in_the_order_of_the_specification(tls_mock, tmp_path):
@@ -45,6 +48,26 @@ def test_a_denial_says_why_the_token_was_withheld(request, server, hosts, token,
         with pytest.raises(Failure, match=f"EACCES: .*HTTP 401.*{reason}") as caught:
             storage.open(mock.url)
     assert "hush" not in str(caught.value) + str(mock.seen)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize("own", [False, True])
+def test_a_token_in_tmp_counts_only_for_its_owner(mock, own):
+    uid = 3_000_000 + os.getpid()  # nobody's, so that the file is no one else's token
+    token = Path(f"/tmp/bt_u{uid}")
+    mock.always = answer(401)
+    with tempfile.TemporaryDirectory() as folder, open(token, "x") as file:
+        try:
+            print("hush", file=file, flush=True)
+            os.chown(token, uid if own else 0, 0)
+            os.chmod(folder, 0o755)
+            executable = shutil.copy(program("storage_shell"), folder)
+            with shell(launcher=["setpriv", f"--reuid={uid}"], executable=executable) as storage:
+                with pytest.raises(Failure, match="HTTP 401") as caught:
+                    storage.open(mock.url)
+        finally:
+            token.unlink()
+    assert ("the bearer token" in str(caught.value)) == own
 
 
 @pytest.mark.parametrize("status", [401, 403])

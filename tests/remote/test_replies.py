@@ -75,6 +75,13 @@ def test_bad_urls_are_refused(url, failure):
         storage.open(url)
 
 
+def test_without_libcurl_the_message_says_what_to_install(mock, tmp_path):
+    (tmp_path / "libcurl.so.4").touch()
+    with shell(env={"LD_LIBRARY_PATH": tmp_path}) as storage:
+        with pytest.raises(Failure, match="EUNSUPPORTED: .*install libcurl4"):
+            storage.open(mock.url)
+
+
 @pytest.mark.parametrize("script", [answer(200), answer(416), answer(416, b"page", Content_Range="bytes */0")])
 def test_an_empty_file_opens(mock, script):
     mock.always = script

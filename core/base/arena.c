@@ -73,3 +73,11 @@ void rnt_arena_clear(rnt_arena *arena)
     }
     *arena = (rnt_arena){0};
 }
+
+char *rnt_arena_join(rnt_arena *arena, const char *head, const char *middle, const char *tail)
+{
+    char *text = rnt_arena_alloc(arena, strlen(head) + strlen(middle) + strlen(tail) + 1, 1);
+    if (text)
+        stpcpy(stpcpy(stpcpy(text, head), middle), tail);
+    return text;
+}

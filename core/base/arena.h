@@ -19,6 +19,7 @@ void *rnt_arena_alloc(rnt_arena *arena, size_t n, size_t item_bytes);
 /* A copy of `bytes` bytes with a NUL after them. */
 void *rnt_arena_copy(rnt_arena *arena, const void *data, size_t bytes);
 RNT_PRINTF(2) char *rnt_arena_printf(rnt_arena *arena, const char *format, ...);
+char *rnt_arena_join(rnt_arena *arena, const char *head, const char *middle, const char *tail);
 
 void rnt_arena_clear(rnt_arena *arena);
 #define RNT_AUTO_ARENA __attribute__((cleanup(rnt_arena_clear))) rnt_arena

@@ -45,3 +45,10 @@ static inline size_t rnt_find_floor(const uint64_t *keys, size_t stride, size_t 
     }
     return low;
 }
+
+/* Folds `value` into a hash, for tables that compare in full afterwards. */
+static inline uint64_t rnt_hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}

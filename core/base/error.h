@@ -38,7 +38,7 @@ static inline rnt_status rnt_errno_status(int number)
     }
 }
 
-#define rnt_fail(err, status, ...) (rnt_error_set(err, __VA_ARGS__), (status))
+#define rnt_fail(err, status, ...) (rnt_error_set(err, __VA_ARGS__), (rnt_status)(status))
 #define rnt_fail_memory(err) rnt_fail(err, RNT_ENOMEM, "out of memory")
 #define rnt_fail_errno(err, number, ...)                \
     ({                                                  \

@@ -77,6 +77,9 @@ RNT_API void rnt_tree_close(rnt_tree *tree);
 /* Zeroes the counters of every .metrics file. */
 RNT_API void rnt_tree_reset_metrics(rnt_tree *tree);
 
+/* The ioctl, on any .metrics of a mount, by which the mount's owner has it do the same. It takes no argument. */
+#define RNT_IOCTL_RESET_METRICS 0x524D
+
 /* Sums the column files of the sources that are open now. */
 RNT_API void rnt_tree_usage(rnt_tree *tree, uint64_t *bytes, uint64_t *n_files);
 
@@ -136,6 +139,7 @@ typedef struct rnt_stat {
     uint32_t uid, gid, mode; /* who may read the source; `mode` holds permission bits only */
     int64_t mtime_seconds;
     uint32_t mtime_nanoseconds;
+    bool may_change; /* a folder or one of its entries: a later look may find another status or id */
 } rnt_stat;
 
 /* These decode no page. `path` is relative to `directory`, its parts separated by slashes. */
@@ -172,6 +176,9 @@ typedef enum rnt_file_flags {
 RNT_API RNT_CHECKED rnt_status rnt_file_open(rnt_tree *tree, rnt_id id, unsigned flags, rnt_file **out, rnt_error *err);
 RNT_API void rnt_file_close(rnt_file *file);
 RNT_API uint64_t rnt_file_bytes(const rnt_file *file);
+
+/* How far a cache above the library may read ahead in this file before it mostly fetches what nobody wants. */
+RNT_API uint64_t rnt_file_readahead_bytes(const rnt_file *file);
 
 /* Fills `buffer` with `bytes` bytes from `offset`, or with all up to the end of the file, or fails as a whole. */
 RNT_API RNT_CHECKED rnt_status rnt_file_read(rnt_file *file, uint64_t offset, void *buffer, size_t bytes,
@@ -237,6 +244,7 @@ typedef struct rnt_field {
     size_t n_encodings;
     const struct rnt_field *children;
     size_t n_children;
+    const struct rnt_field_detail *detail; /* the library's own */
 } rnt_field;
 
 /* One file of a chain. */

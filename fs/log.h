@@ -1,0 +1,12 @@
+/* Messages, one line each: to stderr until the mount is ready, and from then on to where the options say. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Opens `path`, if there is one, for later, and takes over libfuse's messages. False after saying why. */
+bool log_open(const char *path, bool debug);
+
+/* From now on messages go to the file; without one, to syslog if `detached`. They are limited in rate. */
+void log_start_serving(bool detached);
+
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);

@@ -1,0 +1,175 @@
+#include "loop.h"
+
+#include "log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 1024, MAX_STEADY_THREADS = 16, TICK_NANOSECONDS = 4000000 };
+
+typedef struct server {
+    struct loop *loop;
+    pthread_t thread;
+    bool started;
+    atomic_bool ended;
+} server;
+
+typedef struct loop {
+    struct fuse_session *session;
+    unsigned n_steady, max_threads;
+    atomic_uint n_listening;
+    atomic_ulong n_requests;
+    atomic_bool watched; /* the main thread is looking out for a standstill */
+    atomic_bool over;
+    atomic_int failure;
+    server servers[MAX_THREADS];
+} loop;
+
+/* What a signal handler may touch. */
+static sem_t attention;
+static atomic_int n_signals;
+
+static _Thread_local struct {
+    void *data;
+    size_t bytes;
+} scratch;
+
+void *loop_scratch(size_t bytes)
+{
+    if (bytes > scratch.bytes || !scratch.data) {
+        free(scratch.data);
+        scratch.data = malloc(bytes + 1);
+        scratch.bytes = bytes;
+    }
+    return scratch.data;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    n_signals++;
+    sem_post(&attention); /* NOLINT(bugprone-signal-handler): POSIX allows it */
+}
+
+void loop_catch_signals(void)
+{
+    sem_init(&attention, 0, 0);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
+        sigaction(SIGHUP, &action, NULL);
+}
+
+static void *serve(void *argument)
+{
+    server *self = argument;
+    loop *state = self->loop;
+    struct fuse_buf buffer = {0};
+    for (;;) {
+        int result = fuse_session_receive_buf(state->session, &buffer);
+        if (result == -EINTR)
+            continue;
+        if (result <= 0) {
+            state->failure = result < 0 ? -result : state->failure;
+            state->over = true;
+            sem_post(&attention);
+            break;
+        }
+        state->n_requests++;
+        if (!--state->n_listening && !atomic_exchange(&state->watched, true))
+            sem_post(&attention);
+        fuse_session_process_buf(state->session, &buffer);
+        if (state->n_listening++ >= state->n_steady) { /* one of the extra threads has done its part */
+            state->n_listening--;
+            break;
+        }
+    }
+    free(buffer.mem);
+    free(scratch.data);
+    self->ended = true;
+    return NULL;
+}
+
+static bool start_server(loop *state)
+{
+    for (server *free_place = state->servers; free_place < state->servers + state->max_threads; free_place++) {
+        if (free_place->started && !free_place->ended)
+            continue;
+        if (free_place->started)
+            pthread_join(free_place->thread, NULL);
+        free_place->loop = state;
+        free_place->ended = false;
+        state->n_listening++;
+        free_place->started = pthread_create(&free_place->thread, NULL, serve, free_place) == 0;
+        state->n_listening -= !free_place->started;
+        return free_place->started;
+    }
+    return false;
+}
+
+/* Waits a tick, and adds threads if none was free to take a request in that time. */
+static void watch(loop *state)
+{
+    unsigned long n_before = state->n_requests;
+    nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
+    if (state->n_requests != n_before)
+        return;
+    if (!state->n_listening) {
+        for (unsigned i = 0; i < state->n_steady; i++)
+            start_server(state);
+        return;
+    }
+    state->watched = false;
+    if (!state->n_listening)
+        state->watched = true;
+}
+
+static unsigned count_steady_threads(void)
+{
+    cpu_set_t cpus;
+    int n = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_STEADY_THREADS;
+    return n < MAX_STEADY_THREADS ? (unsigned)n : MAX_STEADY_THREADS;
+}
+
+bool loop_run(struct fuse_session *session, const mount_point *point, rnt_tree *tree, unsigned max_threads)
+{
+    static loop state;
+    state.session = session;
+    state.max_threads = max_threads ? max_threads : MAX_THREADS;
+    state.n_steady = count_steady_threads();
+    if (!start_server(&state)) {
+        log_line("cannot start a thread");
+        return false;
+    }
+    for (unsigned i = 1; i < state.n_steady; i++)
+        start_server(&state);
+
+    for (bool detached = false; !state.over;) {
+        if (state.watched)
+            watch(&state);
+        else
+            sem_wait(&attention);
+        /* The filesystem holds nothing to save, and the kernel fails what is pending when the process goes. */
+        if (n_signals > 1 || (n_signals && !detached && !(detached = mount_detach(point))))
+            _exit(EXIT_SUCCESS);
+    }
+    if (state.failure) { /* the other threads may never hear of it */
+        log_line("cannot read requests: %s", strerror(state.failure));
+        mount_detach(point);
+        _exit(EXIT_FAILURE);
+    }
+    rnt_tree_cancel(tree);
+    for (const server *each = state.servers; each < state.servers + state.max_threads; each++)
+        if (each->started)
+            pthread_join(each->thread, NULL);
+    return true;
+}

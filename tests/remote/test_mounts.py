@@ -59,8 +59,8 @@ def server(request):
 
 
 @pytest.fixture(params=["http", "s3", "root"])
-def victim(request):
-    """A server of the test's own, to stop and kill."""
+def own_server(request):
+    """A server that the test may stop and kill."""
     with start(request.param, request) as running:
         yield running
 
@@ -113,8 +113,8 @@ def test_a_chain_of_urls_and_paths_can_be_mapped(server, foreground):
         assert checksums(mounted.path, read_mapped) == manifest(a.with_stem("abc"))
 
 
-def test_the_tool_reads_urls(server):
-    done = run(program("rntuple"), "cat", "-o", TRUST, server.put("a.root", BULK), COLUMN, env=server.env, text=False)
+def test_the_tool_reads_urls(own_server):
+    done = run(program("rntuple"), "cat", own_server.put("a.root", BULK), COLUMN, env=own_server.env, text=False)
     assert sha256(done.stdout) == manifest(BULK)[COLUMN]
 
 
@@ -185,45 +185,47 @@ def test_a_fault_gives_an_error_and_then_heals(bulk_mock, script, number):
         wait_until(lambda: heals(mounted), "the file to heal")
 
 
-def test_a_replaced_file_is_stale(victim):
+def test_a_replaced_file_is_stale(own_server):
     small, column = FIXTURES / "small.root", "Events/energy.f32"
-    url = victim.put("a.root", small)
+    url = own_server.put("a.root", small)
     with contextlib.suppress(FileNotFoundError):
-        os.utime(victim.root / "a.root", (1, 1))  # servers give times in seconds
-    with mount(url, env=victim.env) as mounted, open(mounted / column, "rb") as file:
-        if isinstance(victim, Minio):
-            victim.put("a.root", FIXTURES / "other.root")
+        os.utime(own_server.root / "a.root", (1, 1))  # servers give times in seconds
+    with mount(url, env=own_server.env) as mounted, open(mounted / column, "rb") as file:
+        if isinstance(own_server, Minio):
+            own_server.put("a.root", FIXTURES / "other.root")
         else:
-            (victim.root / "a.root").write_bytes((FIXTURES / "other.root").read_bytes())
+            (own_server.root / "a.root").write_bytes((FIXTURES / "other.root").read_bytes())
         with pytest.raises(OSError) as caught:
             file.read()
         assert caught.value.errno == errno.ESTALE
 
 
-def test_a_stopped_server_gives_eio_and_heals(victim, foreground):
-    with mount(victim.put("a.root", BULK), options="timeout=2", env=victim.env, foreground=foreground) as mounted:
-        victim.pause()
+def test_a_stopped_server_gives_eio_and_heals(own_server, foreground):
+    with mount(
+        own_server.put("a.root", BULK), options="timeout=2", env=own_server.env, foreground=foreground
+    ) as mounted:
+        own_server.pause()
         assert error_of(mounted) == errno.EIO
-        victim.resume()
+        own_server.resume()
         wait_until(lambda: heals(mounted), "the file to heal")
 
 
-def test_a_read_outlasts_a_server_that_is_killed_and_restarted(victim):
-    with mount(victim.put("a.root", BULK), env=victim.env) as mounted, ThreadPoolExecutor() as pool:
-        victim.pause()
+def test_a_read_outlasts_a_server_that_is_killed_and_restarted(own_server):
+    with mount(own_server.put("a.root", BULK), env=own_server.env) as mounted, ThreadPoolExecutor() as pool:
+        own_server.pause()
         reading = pool.submit(checksums, mounted.path)
         wait_until(lambda: read_metrics(mounted.path)["transactions"] > 0, "the request")
-        victim.kill()
-        victim.start()
+        own_server.kill()
+        own_server.start()
         assert reading.result() == manifest(BULK)
 
 
 @pytest.mark.parametrize("how", ["unmount", signal.SIGTERM, signal.SIGINT])
-def test_the_daemon_ends_during_a_stalled_fetch(victim, foreground, how):
-    url = victim.put("a.root", BULK)
+def test_the_daemon_ends_during_a_stalled_fetch(own_server, foreground, how):
+    url = own_server.put("a.root", BULK)
     timeout = 2 if how == "unmount" else FOREVER
-    with mount(url, options=f"timeout={timeout}", env=victim.env, foreground=foreground) as mounted:
-        victim.pause()
+    with mount(url, options=f"timeout={timeout}", env=own_server.env, foreground=foreground) as mounted:
+        own_server.pause()
         with readers([["cat", mounted / COLUMN]]) as [reader]:
             wait_until(lambda: read_metrics(mounted.path)["transactions"] > 0, "the request")
             if how == "unmount":

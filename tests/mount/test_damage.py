@@ -1,8 +1,10 @@
 """Damage gives EIO for the reads that touch it, and a log line: never zeros, and never a short file."""
 
 import errno
+import mmap
 import os
 import re
+import shutil
 import signal
 import sys
 
@@ -85,15 +87,16 @@ def test_damage_that_is_only_prefetched_stays_silent(source):
         assert mnt.stderr == ""
 
 
-def test_a_passing_fault_heals(source):
-    """Repairing the byte while keeping the file's times stands for a disk that read wrongly once."""
-    status = source.stat()
-    with mount(source) as mnt, opened(mnt / COUNTER) as fd:
+def test_a_passing_fault_heals(tmp_path):
+    """Like a disk that errs once: a second write to a dirty mapped page changes none of a file's times."""
+    source = shutil.copy(BULK, tmp_path / "flaky.root")
+    with open(source, "r+b") as file:
+        disk = mmap.mmap(file.fileno(), 0)
+    disk[PAGE.offset] ^= 1
+    with disk, mount(source) as mnt, opened(mnt / COUNTER) as fd:
         with fails_with(errno.EIO):
             os.pread(fd, 4, START)
-        with open(source, "r+b") as file:
-            file.write(BULK.read_bytes())
-        os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
+        disk[PAGE.offset] ^= 1
 
         def heals():
             try:
@@ -122,10 +125,10 @@ def test_a_damaged_header_is_refused(tmp_path):
 
 
 def test_an_unreadable_ntuple_beside_readable_ones(tmp_path):
-    codecs = FIXTURES / "codecs.root"  # only the ntuple "none" has its header uncompressed
-    (tmp_path / "hurt.root").write_bytes(codecs.read_bytes().replace(b"std::int32_t", b"std::int33_t", 1))
+    codecs = FIXTURES / "codecs.root"  # the header of "none" is uncompressed
+    (tmp_path / "hurt.root").write_bytes(codecs.read_bytes().replace(b"\4\0\0\0none\0\0\0\0", b"\4\0\0\0nine\0\0\0\0"))
     with mount(tmp_path / "hurt.root") as mnt:
-        assert "none" in mnt.stderr and "none" in os.listdir(mnt)
+        assert "hurt.root: none" in mnt.stderr and "none" in os.listdir(mnt)
         with fails_with(errno.EIO):
             os.listdir(mnt / "none")
         with fails_with(errno.EIO):

@@ -156,7 +156,7 @@ def test_a_signal_unmounts_for_an_unprivileged_user(unprivileged):
         ("a.root mine", {"device_mode": "600"}, "/dev/fuse"),
         ("a.root mine", {"prepare": "mount -t tmpfs tmpfs /dev && mknod -m 666 /dev/null c 1 3"}, "/dev/fuse"),
         ("a.root mine", {"prepare": 'mount --bind fuse.conf "$(command -v fusermount3)"'}, "fusermount3"),
-        ("a.root mine", {"prepare": "chmod 600 a.root"}, "a.root: Permission denied"),
+        ("a.root mine", {"prepare": "chmod 600 a.root"}, "a.root: cannot open: Permission denied"),
     ],
     ids=["mount-point", "allow-other", "closed-device", "no-device", "no-fusermount", "source"],
 )

@@ -1,5 +1,6 @@
 """Unmounting, signals, and a daemon that is killed."""
 
+import contextlib
 import errno
 import mmap
 import os
@@ -53,7 +54,8 @@ def test_a_map_is_served_until_it_is_closed(how, foreground):
 
 
 def test_a_second_signal_stops_at_once(foreground):
-    with mount(BULK, foreground=foreground) as mnt, opened(mnt / RAMP) as fd:
+    with mount(BULK, foreground=foreground) as mnt:
+        fd = os.open(mnt / RAMP, os.O_RDONLY)
         os.read(fd, 1 << 20)
         mnt.signal(signal.SIGTERM)
         wait_until(lambda: not is_mounted(mnt.path), "the lazy unmount")
@@ -61,6 +63,8 @@ def test_a_second_signal_stops_at_once(foreground):
         assert mnt.wait() == 0
         with fails_with(errno.ENOTCONN, errno.ECONNABORTED):
             os.pread(fd, 8, 10_000_000)
+        with contextlib.suppress(OSError):  # closing asks the daemon too
+            os.close(fd)
 
 
 def test_a_daemon_that_ends_late_leaves_its_successor_mounted(tmp_path):

@@ -62,7 +62,7 @@ def test_options_go_anywhere(order, point):
 def test_debug_stays_in_the_foreground_and_shows_requests(point):
     with mount(point=point, command=[program("rntuplefs"), "-d", SMALL, point], foreground=True) as mnt:
         assert read_all(mnt.path) == contents(SMALL)
-        assert "LOOKUP" in mnt.stderr
+        assert "opcode: READ" in mnt.stderr
 
 
 def test_relative_paths(tmp_path, point, foreground):

@@ -70,9 +70,7 @@ def test_a_token_goes_only_to_listed_hosts(authority, listed):
         listener.settimeout(PATIENCE)
         opening = storage.send("open", f"roots://localhost:{listener.getsockname()[1]}//a.root")
         assert (token.encode() in hear_token_login(listener, authority)) == listed
-        if listed:
-            storage.send("cancel")
-        with pytest.raises(Failure, match=None if listed else "EACCES: .*token_host"):
+        with pytest.raises(Failure, match="EACCES" if listed else "EACCES: .*token_host"):
             storage.result(opening)
 
 

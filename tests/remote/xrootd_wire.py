@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from remote.servers import LOOPBACK, Authority
 
 OPEN, READV = 3010, 3025
+ERROR, NOT_AUTHORIZED = 4003, 3010
 HANDSHAKE_BYTES = 20
 HEADER = struct.Struct("!2xH16xI")  # the request's code, and the length of what follows
 
@@ -41,12 +42,12 @@ def xrootd_relay(port: int) -> Iterator[tuple[int, list[int]]]:
         yield listener.getsockname()[1], codes
 
 
-def _reply(connection: socket.socket, request: bytes, body: bytes) -> None:
-    connection.sendall(request[:2] + struct.pack("!HI", 0, len(body)) + body)
+def _reply(connection: socket.socket, request: bytes, body: bytes, status: int = 0) -> None:
+    connection.sendall(request[:2] + struct.pack("!HI", status, len(body)) + body)
 
 
 def hear_token_login(listener: socket.socket, tls: Authority) -> bytes:
-    """Accepts one roots:// client and offers it only a login by bearer token. Returns what it says to that."""
+    """Accepts one roots:// client and offers it only a login by bearer token. Refuses and returns its answer."""
     version, data_server, demands_tls = 0x511, 1, 0xC4000000
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(tls.host_certificate, tls.host_key)
@@ -59,4 +60,9 @@ def hear_token_login(listener: socket.socket, tls: Authority) -> bytes:
             stream.read(HEADER.unpack(login)[1])
             _reply(secure, login, bytes(16) + b"&P=ztn,0:4096:\0")
             header = stream.read(HEADER.size)
-            return stream.read(HEADER.unpack(header)[1]) if header else b""
+            if not header:
+                return b""
+            credentials = stream.read(HEADER.unpack(header)[1])
+            _reply(secure, header, struct.pack("!I", NOT_AUTHORIZED) + b"refused\0", ERROR)
+            stream.read()  # until the client hangs up
+            return credentials

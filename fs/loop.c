@@ -10,26 +10,19 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 1024, MAX_STEADY_THREADS = 16, TICK_NANOSECONDS = 4000000 };
 
-typedef struct server {
-    struct loop *loop;
-    pthread_t thread;
-    bool started;
-    atomic_bool ended;
-} server;
-
 typedef struct loop {
     struct fuse_session *session;
     unsigned n_steady, max_threads;
-    atomic_uint n_listening;
+    atomic_uint n_running, n_listening;
     atomic_ulong n_requests;
     atomic_bool watched; /* the main thread is looking out for a standstill */
     atomic_bool over;
     atomic_int failure;
-    server servers[MAX_THREADS];
 } loop;
 
 /* What a signal handler may touch. */
@@ -71,8 +64,7 @@ void loop_catch_signals(void)
 
 static void *serve(void *argument)
 {
-    server *self = argument;
-    loop *state = self->loop;
+    loop *state = argument;
     struct fuse_buf buffer = {0};
     for (;;) {
         int result = fuse_session_receive_buf(state->session, &buffer);
@@ -81,7 +73,6 @@ static void *serve(void *argument)
         if (result <= 0) {
             state->failure = result < 0 ? -result : state->failure;
             state->over = true;
-            sem_post(&attention);
             break;
         }
         state->n_requests++;
@@ -95,24 +86,19 @@ static void *serve(void *argument)
     }
     free(buffer.mem);
     free(scratch.data);
-    self->ended = true;
+    state->n_running--;
+    sem_post(&attention);
     return NULL;
 }
 
 static bool start_server(loop *state)
 {
-    for (server *free_place = state->servers; free_place < state->servers + state->max_threads; free_place++) {
-        if (free_place->started && !free_place->ended)
-            continue;
-        if (free_place->started)
-            pthread_join(free_place->thread, NULL);
-        free_place->loop = state;
-        free_place->ended = false;
-        state->n_listening++;
-        free_place->started = pthread_create(&free_place->thread, NULL, serve, free_place) == 0;
-        state->n_listening -= !free_place->started;
-        return free_place->started;
-    }
+    pthread_t thread;
+    state->n_listening++;
+    if (state->n_running++ < state->max_threads && pthread_create(&thread, NULL, serve, state) == 0)
+        return pthread_detach(thread) == 0;
+    state->n_running--;
+    state->n_listening--;
     return false;
 }
 
@@ -153,23 +139,21 @@ bool loop_run(struct fuse_session *session, const mount_point *point, rnt_tree *
     for (unsigned i = 1; i < state.n_steady; i++)
         start_server(&state);
 
-    for (bool detached = false; !state.over;) {
-        if (state.watched)
+    for (bool detached = false; state.n_running;) {
+        if (state.watched && !state.over)
             watch(&state);
         else
-            sem_wait(&attention);
+            sem_timedwait(&attention, &(struct timespec){.tv_sec = time(NULL) + 2});
         /* The filesystem holds nothing to save, and the kernel fails what is pending when the process goes. */
         if (n_signals > 1 || (n_signals && !detached && !(detached = mount_detach(point))))
             _exit(EXIT_SUCCESS);
+        if (state.failure) { /* the other threads may never hear of it */
+            log_line("cannot read requests: %s", strerror(state.failure));
+            mount_detach(point);
+            _exit(EXIT_FAILURE);
+        }
+        if (state.over)
+            rnt_tree_cancel(tree);
     }
-    if (state.failure) { /* the other threads may never hear of it */
-        log_line("cannot read requests: %s", strerror(state.failure));
-        mount_detach(point);
-        _exit(EXIT_FAILURE);
-    }
-    rnt_tree_cancel(tree);
-    for (const server *each = state.servers; each < state.servers + state.max_threads; each++)
-        if (each->started)
-            pthread_join(each->thread, NULL);
     return true;
 }

@@ -23,6 +23,8 @@ static inline rnt_status rnt_errno_status(int number)
     switch (number) {
     case ENOENT:
     case ENOTDIR:
+    case ELOOP:
+    case ENAMETOOLONG:
         return RNT_ENOENT;
     case EACCES:
     case EPERM:

@@ -41,5 +41,6 @@ static inline void rnt_auto_unlock(pthread_mutex_t **mutex)
 }
 
 /* Holds `mutex` to the end of the block. */
-#define RNT_LOCK(mutex) \
-    __attribute__((cleanup(rnt_auto_unlock), unused)) pthread_mutex_t *held_ = (pthread_mutex_lock(mutex), (mutex))
+#define RNT_LOCK(mutex) RNT_LOCK_GUARD held_ = (pthread_mutex_lock(mutex), (mutex))
+#define RNT_LOCK_GUARD __attribute__((cleanup(rnt_auto_unlock), unused)) rnt_held_mutex
+typedef pthread_mutex_t *rnt_held_mutex;

@@ -11,6 +11,7 @@ typedef struct rnt_batch {
     rnt_job job;
     struct rnt_loader *loader;
     rnt_source *source;
+    struct rnt_host *host; /* NULL if local */
     rnt_account account;
     size_t charge;       /* for the buffer; each slot has its own */
     size_t total_charge; /* with the slots' */

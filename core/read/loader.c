@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "read/batch.h"
+#include "read/hosts.h"
 #include "read/unseal.h"
 
 #define DEFAULT_POOL_BYTES (256 * RNT_MIB)
@@ -10,7 +11,6 @@
 #define LOCAL_WINDOW_BYTES (4 * RNT_MIB) /* for each thread */
 #define REMOTE_WINDOW_BYTES (64 * RNT_MIB)
 #define MAX_REMOTE_THREADS 128U
-#define MAX_HOST_BATCHES 16U
 #define MAX_WISHED_RUNS ((size_t)2048) /* bounds the work of one wish where pages are tiny */
 /* The kernel repeats a failed read for each 4 KiB of it, so a failure stands for a while before it is tried again. */
 #define FAILURE_STANDS RNT_SECOND
@@ -31,11 +31,12 @@ typedef struct spare_decompressor {
 struct rnt_loader {
     unsigned n_threads;
     bool page_by_page;
+    uint64_t deadline; /* of a remote fetch, in nanoseconds */
     rnt_workers *decoders, *fetchers;
     atomic_int n_readers;
     rnt_pool pool;      /* its lock guards all below */
     rnt_batch *waiting; /* local ones that nobody has started */
-    rnt_batch *remote;  /* being fetched */
+    rnt_host *hosts;
     rnt_slot *sealed;
     spare_decompressor *decompressors;
     shift *free_shifts;
@@ -94,15 +95,17 @@ static void call_workers_locked(rnt_loader *loader, size_t n)
 
 static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
 {
-    bool remote = batch->source->storage->host;
+    rnt_host *remote = batch->host;
     if (!remote)
         DL_DELETE(loader->waiting, batch);
     batch->started = true;
     pthread_mutex_unlock(&loader->pool.lock);
+    uint64_t start = rnt_now();
     rnt_batch_fetch(batch, &loader->pool.buffers, !loader->page_by_page);
+    double deadline_share = (double)(rnt_now() - start) / (double)loader->deadline;
     pthread_mutex_lock(&loader->pool.lock);
     if (remote)
-        DL_DELETE(loader->remote, batch);
+        rnt_host_end(remote, batch->plan.total_bytes, batch->total_charge, deadline_share);
 
     size_t n_slots = batch->n_slots;
     for (size_t i = 0; i < n_slots; i++) { /* the last of them may free the batch */
@@ -154,17 +157,6 @@ static void run_remote_fetch(rnt_job *job)
     fetch_locked(loader, batch);
 }
 
-/* A host that does not answer may tie up this much, and no more. */
-static bool host_has_room_locked(const rnt_loader *loader, const void *host, size_t bytes)
-{
-    unsigned n_batches = 0;
-    for (const rnt_batch *batch = loader->remote; batch; batch = batch->next) {
-        n_batches += batch->source->storage->host == host;
-        bytes += batch->source->storage->host == host ? batch->total_charge : 0;
-    }
-    return !n_batches || (n_batches < MAX_HOST_BATCHES && bytes <= loader->pool.limit / 2);
-}
-
 typedef enum launch_result { LAUNCHED, NO_ROOM, NO_MEMORY } launch_result;
 
 static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, rnt_account account)
@@ -172,12 +164,14 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     rnt_batch *batch = rnt_batch_create(picks);
     if (!batch)
         return NO_MEMORY;
-    const void *host = batch->source->storage->host;
+    const void *key = batch->source->storage->host;
+    rnt_host *host = batch->host = key ? rnt_hosts_get(&loader->hosts, key) : NULL;
     bool ahead = account == RNT_ACCOUNT_AHEAD;
-    if ((host && !host_has_room_locked(loader, host, batch->total_charge)) ||
+    if ((key &&
+         !(host && rnt_host_has_room(host, batch->plan.total_bytes, batch->total_charge, loader->pool.limit / 2))) ||
         !rnt_pool_reserve(&loader->pool, batch->total_charge, &account)) {
         rnt_batch_discard(batch);
-        return NO_ROOM;
+        return key && !host ? NO_MEMORY : NO_ROOM;
     }
     batch->loader = loader;
     batch->account = account;
@@ -187,7 +181,7 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
         slot->run->slot = slot;
     }
     if (host) {
-        DL_APPEND(loader->remote, batch);
+        rnt_host_begin(host, batch->plan.total_bytes, batch->total_charge);
         batch->job.run = run_remote_fetch;
         batch->started = ahead && rnt_workers_submit(loader->fetchers, &batch->job);
     } else {
@@ -197,10 +191,11 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     return LAUNCHED;
 }
 
-static void start_picks(const rnt_loader *loader, const rnt_source *source, rnt_picks *picks)
+static void start_picks_locked(rnt_loader *loader, const rnt_source *source, rnt_picks *picks)
 {
     picks->max_runs = loader->page_by_page ? 1 : RNT_MAX_BATCH_RUNS;
-    picks->max_sealed_bytes = source->storage->host ? REMOTE_BATCH_BYTES : LOCAL_BATCH_BYTES;
+    const rnt_host *host = source->storage->host ? rnt_hosts_get(&loader->hosts, source->storage->host) : NULL;
+    picks->max_sealed_bytes = host ? RNT_MIN(host->allowed_bytes / 2, REMOTE_BATCH_BYTES) : LOCAL_BATCH_BYTES;
     picks->max_charge = RNT_MIN(loader->pool.limit / 8, 4 * picks->max_sealed_bytes);
     picks->n = picks->sealed_bytes = picks->charge = 0;
 }
@@ -244,7 +239,7 @@ static void grant_wishes_locked(rnt_loader *loader, rnt_source *source, uint64_t
 {
     rnt_picks picks;
     do {
-        start_picks(loader, source, &picks);
+        start_picks_locked(loader, source, &picks);
         while (source->active && pick_wished_locked(source->active, &picks, now))
             continue;
     } while (picks.n && launch_locked(loader, &picks, RNT_ACCOUNT_AHEAD) == LAUNCHED);
@@ -268,7 +263,7 @@ void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_elem
 static launch_result demand_locked(rnt_loader *loader, rnt_column *column, size_t run, size_t last_run)
 {
     rnt_picks picks;
-    start_picks(loader, column->source, &picks);
+    start_picks_locked(loader, column->source, &picks);
     column->reread |= column->runs[run].spent;
     for (size_t i = run; i <= last_run; i++)
         if (needs_loading_locked(column, &column->runs[i]) && !rnt_picks_add(&picks, column, &column->runs[i]))
@@ -380,6 +375,7 @@ rnt_loader *rnt_loader_open(const rnt_options *options)
         return NULL;
     loader->n_threads = n_threads;
     loader->page_by_page = options->page_by_page;
+    loader->deadline = rnt_timeout_seconds(options) * RNT_SECOND;
     rnt_pool_init(&loader->pool, options->pool_bytes ? options->pool_bytes : DEFAULT_POOL_BYTES);
     for (unsigned i = 1; i < n_threads; i++) {
         loader->shifts[i] = (shift){.job.run = run_shift, .loader = loader};
@@ -404,6 +400,7 @@ void rnt_loader_close(rnt_loader *loader)
         rnt_decompressor_clear(&spare->decompressor);
         free(spare);
     }
+    rnt_hosts_clear(&loader->hosts);
     rnt_pool_clear(&loader->pool);
     free(loader);
 }

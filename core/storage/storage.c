@@ -35,10 +35,18 @@ void rnt_source_redact(char *source)
     if (!rnt_source_is_url(source))
         return;
     char *host = strstr(source, "://") + 3;
-    const char *at = memrchr(host, '@', strcspn(host, "/"));
+    if (strncasecmp(source, "s3:", 3) != 0) /* there, these are part of the key */
+        host[strcspn(host, "?#")] = '\0';
+    /* What follows a colon is a port, or else a password, which users do not always escape. */
+    size_t authority_bytes = strcspn(host, "/");
+    const char *colon = *host == '[' ? NULL : memchr(host, ':', authority_bytes);
+    bool spills = colon && colon + 1 + strspn(colon + 1, "0123456789") != host + authority_bytes &&
+                  !memchr(host, '@', authority_bytes);
+    const char *at = memrchr(host, '@', spills ? strlen(host) : authority_bytes);
     if (at)
         memmove(host, at + 1, strlen(at + 1) + 1);
-    host[strcspn(host, "?#")] = '\0';
+    else if (spills)
+        *host = '\0';
 }
 
 rnt_status rnt_storage_open(rnt_storages *storages, const char *source, rnt_storage **out, rnt_error *err)

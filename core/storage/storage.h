@@ -47,6 +47,12 @@ typedef struct rnt_storages {
 RNT_CHECKED rnt_status rnt_storages_init(rnt_storages *storages, const rnt_options *options, rnt_error *err);
 void rnt_storages_clear(rnt_storages *storages);
 
+/* The deadline of one remote fetch. */
+static inline unsigned rnt_timeout_seconds(const rnt_options *options)
+{
+    return options->timeout_seconds ? options->timeout_seconds : 30;
+}
+
 /* Whether `source` starts with "scheme://". */
 bool rnt_source_is_url(const char *source);
 

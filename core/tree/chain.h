@@ -36,6 +36,7 @@ typedef struct rnt_field_detail {
     struct rnt_array *array;   /* of `file` */
     struct rnt_array *indexes; /* of `index_file` */
     const uint32_t *ids;       /* by variety: the stored field, or RNT_NONE */
+    size_t name_bytes;         /* a name may hold a NUL */
 } rnt_field_detail;
 
 /* Builds a chain in `arena` over `n` readable ntuples, with the fields that `selection` keeps. `omitted` holds

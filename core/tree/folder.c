@@ -108,10 +108,10 @@ rnt_status rnt_folder_list(rnt_unit *folder, rnt_arena *arena, rnt_buf *entries,
             continue;
         rnt_entry entry = {.sized = true};
         rnt_status status = look_at(folder, &place, item->d_name, &entry.stat, err);
-        if (status == RNT_ENOMEM || status == RNT_ESTALE)
-            return status;
-        if (status != RNT_OK) /* not shown, or a link that leads nowhere */
+        if (status == RNT_ENOENT ||
+            (status == RNT_EACCES && item->d_type == DT_LNK)) /* not shown, or a link to nowhere */
             continue;
+        RNT_TRY(status);
         RNT_TRY_ALLOC((entry.name = rnt_arena_join(arena, item->d_name, "", "")) && RNT_BUF_PUSH(entries, entry), err);
     }
     if (errno)

@@ -111,11 +111,12 @@ static rnt_status add_array(merger *state, const spot *at, rnt_array draft, cons
     return RNT_OK;
 }
 
-static rnt_status add_files(merger *state, const spot *at, rnt_field *field)
+static rnt_status add_files(merger *state, const spot *at, size_t name_bytes, rnt_field *field)
 {
     rnt_field_detail *detail = rnt_arena_alloc(state->arena, 1, sizeof *detail);
     RNT_TRY_ALLOC(field->detail = detail, NULL);
     detail->ids = at->ids;
+    detail->name_bytes = name_bytes;
     rnt_array draft = {.transform = RNT_TRANSFORM_OFFSETS, .type = RNT_TYPE_I64, .n_bases = 1};
     char offsets[24] = "offsets";
     const char *suffix = offsets;
@@ -196,7 +197,7 @@ static rnt_status add_implied_item(merger *state, const spot *at, const spot *it
     for (uint32_t v = 0; v < state->chain->n_varieties; v++)
         if (at->ids[v] != RNT_NONE)
             bind(state, item, v, shape_of(state, at, v)->item_series);
-    return add_files(state, item, out);
+    return add_files(state, item, strlen(out->name), out);
 }
 
 /* Child `index` of a field that is no record. */
@@ -226,14 +227,16 @@ static rnt_status merge_child(merger *state, const spot *at, const rnt_field *fi
     RNT_TRY(merge(state, &below, out, &child_kept));
     *kept |= child_kept;
     if (!child_kept) { /* an alternative keeps its place, as the tags count it */
-        static const rnt_field_detail nothing;
+        const rnt_field_detail *nothing =
+            rnt_arena_copy(state->arena, &(rnt_field_detail){.name_bytes = out->detail->name_bytes}, sizeof *nothing);
+        RNT_TRY_ALLOC(nothing, NULL);
         *out = (rnt_field){.name = out->name,
                            .stem = out->stem,
                            .type_name = "",
                            .type_alias = "",
                            .description = "",
                            .kind = RNT_FIELD_RECORD,
-                           .detail = &nothing};
+                           .detail = nothing};
     }
     return RNT_OK;
 }
@@ -350,7 +353,7 @@ static rnt_status merge(merger *state, spot *at, rnt_field *out, bool *kept)
     *kept = at->selected |= rnt_selection_match(state->selection, at->stem);
     RNT_TRY(settle(state, at));
     RNT_TRY(describe(state, at, out));
-    RNT_TRY(add_files(state, at, out));
+    RNT_TRY(add_files(state, at, record_of(state, at, first_present(at))->name.bytes, out));
     if (out->kind == RNT_FIELD_RECORD) {
         RNT_TRY(merge_members(state, at, &out->children, &out->n_children));
         *kept |= out->n_children > 0;

@@ -88,7 +88,7 @@ static bool add_fields(rnt_nodes *nodes, branch *in, const rnt_field *fields, si
                        const rnt_dimension *dimensions)
 {
     /* The fields are the chain's own, and still being built. */
-    for (rnt_field *field = (rnt_field *)fields; field < fields + n_fields; field++) {
+    for (rnt_field *field = (rnt_field *)fields; n_fields--; field++) {
         const rnt_field_detail *detail = field->detail;
         if ((detail->array && !add_column(nodes, in, field, field->path, detail->array, dimensions, &field->file)) ||
             (detail->indexes &&

@@ -42,7 +42,7 @@ static uint64_t sum_stored_bytes(const rnt_array *array)
 static rnt_status complete_fields(const rnt_field *fields, size_t n_fields, bool projected, rnt_error *err)
 {
     /* Nobody sees these parts of the chain's fields before it is complete. */
-    for (rnt_field *field = (rnt_field *)fields; field < fields + n_fields; field++) {
+    for (rnt_field *field = (rnt_field *)fields; n_fields--; field++) {
         bool borrows = projected || field->projected_from;
         if (field->detail->array) {
             RNT_TRY(list_encodings(field->detail->array, field, err));

@@ -22,9 +22,15 @@ static json_object *add(printer *state, json_object *parent, const char *key, js
     return NULL;
 }
 
+static json_object *new_text(const char *text, size_t bytes)
+{
+    RNT_AUTO_BUF valid = {0};
+    return rnt_buf_append_utf8(&valid, text, bytes) ? json_object_new_string_len(valid.data, (int)valid.bytes) : NULL;
+}
+
 static void add_text(printer *state, json_object *parent, const char *key, const char *text)
 {
-    add(state, parent, key, json_object_new_string(text));
+    add(state, parent, key, new_text(text, strlen(text)));
 }
 
 static void add_text_if_any(printer *state, json_object *parent, const char *key, const char *text)
@@ -112,7 +118,7 @@ static void fill_field(printer *state, json_object *object, const rnt_field *fie
 
 static void fill_named_field(printer *state, json_object *object, const rnt_field *field)
 {
-    add_text(state, object, "name", field->name);
+    add(state, object, "name", new_text(field->name, field->detail->name_bytes));
     fill_field(state, object, field);
 }
 
@@ -154,8 +160,8 @@ rnt_status rnt_schema_json_create(const rnt_ntuple *ntuple, rnt_content **out, r
 {
     printer state = {false};
     RNT_AUTO_BUF text = {0};
-    print(&state, &text, "{\"version\": 1, \"name\": ", json_object_new_string(ntuple->name));
-    print(&state, &text, ", \"description\": ", json_object_new_string(ntuple->description));
+    print(&state, &text, "{\"version\": 1, \"name\": ", new_text(ntuple->name, strlen(ntuple->name)));
+    print(&state, &text, ", \"description\": ", new_text(ntuple->description, strlen(ntuple->description)));
     rnt_buf_printf(&text, ", \"entries\": %" PRIu64 ",\n \"sources\": [", ntuple->n_entries);
     for (size_t i = 0; i < ntuple->n_sources; i++) {
         json_object *object = json_object_new_object();

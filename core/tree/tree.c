@@ -39,8 +39,10 @@ static rnt_status open_root(rnt_tree *tree, const char *const *sources, size_t n
 {
     rnt_place place;
     const rnt_paths *paths = tree->context.storages.paths;
-    if (n_sources == 1 && rnt_paths_resolve(paths, NULL, *sources, &place, NULL) == RNT_OK &&
-        S_ISDIR(place.stat.st_mode)) {
+    bool may_be_folder = n_sources == 1 && **sources != '@' && !rnt_source_is_url(*sources);
+    if (may_be_folder)
+        RNT_TRY_IN(rnt_paths_resolve(paths, NULL, *sources, &place, err), err, "%s", *sources);
+    if (may_be_folder && S_ISDIR(place.stat.st_mode)) {
         RNT_AUTO_CLOSE int fd = rnt_paths_open_fd(paths, place.path);
         if (fd < 0)
             return rnt_fail_errno(err, errno, "%s: cannot list", *sources);

@@ -138,8 +138,10 @@ static rnt_status open_dataset(rnt_unit *unit, rnt_error *err)
     RNT_AUTO(rnt_dataset) *dataset = NULL;
     rnt_status status = rnt_dataset_open(&tree->context, &unit->path, 1, rnt_unit_id(unit), true, &dataset, err);
     rnt_place place;
-    if (rnt_paths_resolve(tree->context.storages.paths, NULL, unit->path, &place, NULL) != RNT_OK ||
-        !rnt_unit_matches(unit, &place))
+    rnt_status found = rnt_paths_resolve(tree->context.storages.paths, NULL, unit->path, &place, err);
+    if (found != RNT_ENOENT)
+        RNT_TRY_IN(found, err, "%s", unit->path);
+    if (found == RNT_ENOENT || !rnt_unit_matches(unit, &place))
         return rnt_fail(err, RNT_ESTALE, "%s: the file has changed or gone", unit->path);
     RNT_TRY(status);
     tree->source_bytes += unit->counted ? 0 : dataset->source_bytes;

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define DEFAULT_TIMEOUT_SECONDS 30
-
 static const struct {
     const char *prefix;
     rnt_status (*open)(rnt_remote *remote, const char *url, const char *name, rnt_storage **out, rnt_error *err);
@@ -28,7 +26,7 @@ rnt_remote *rnt_remote_open(const rnt_options *options)
     RNT_AUTO(rnt_remote) *remote = malloc(sizeof *remote);
     if (!remote)
         return NULL;
-    *remote = (rnt_remote){.timeout_seconds = options->timeout_seconds ?: DEFAULT_TIMEOUT_SECONDS,
+    *remote = (rnt_remote){.timeout_seconds = rnt_timeout_seconds(options),
                            .token_hosts = calloc(n_hosts + 1, sizeof(char *)),
                            .directory = getcwd(NULL, 0),
                            .load_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -1,0 +1,15 @@
+# libFuzzer targets. Each test is a short pass from a fixed seed; `run TARGET SECONDS` searches for longer.
+if(NOT RNT_FUZZ)
+  return()
+endif()
+
+foreach(name container envelopes pages tree)
+  add_executable(fuzz_${name} ${name}.c mutator.c ../unit/walk.c)
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(fuzz_${name} PRIVATE ../unit)
+  target_compile_definitions(fuzz_${name} PRIVATE RNT_FIXTURES_DIR="${RNT_FIXTURES_DIR}")
+  target_link_libraries(fuzz_${name} PRIVATE rnt_objects)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer -Wl,--wrap=rnt_checksum_follows)
+  add_test(NAME fuzz/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:fuzz_${name}> 10 -seed=1)
+  rnt_set_test_properties(fuzz/${name} 300 FALSE)
+endforeach()

@@ -1,15 +1,13 @@
 #include "options.h"
 
 #include "log.h"
+#include "settings.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <fuse_lowlevel.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const char usage[] =
     "usage: rntuplefs [OPTIONS] SOURCE... MOUNTPOINT\n"
@@ -46,44 +44,11 @@ static const char *const ignored[] = {"rw",        "dev",    "suid",     "defaul
                                       "user",      "user=*", "nouser",   "users",    "nofail", "_netdev",
                                       "comment=*", "x-*",    "relatime", "async"};
 
-static bool parse_number(const char *text, const char *suffixes, uint64_t highest, uint64_t *out)
-{
-    char *end;
-    errno = 0;
-    *out = strtoull(text, &end, 10);
-    const char *suffix = *end ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
-    unsigned shift = suffix ? 10 * (unsigned)(suffix - suffixes + 1) : 0;
-    bool whole = suffix ? !end[1] || strcasecmp(end + 1, "B") == 0 || strcasecmp(end + 1, "iB") == 0 : !*end;
-    bool good = isdigit((unsigned char)*text) && !errno && whole && *out && *out <= highest >> shift;
-    *out <<= shift;
-    return good;
-}
-
-static bool parse_count(const char *text, unsigned highest, unsigned *out)
-{
-    uint64_t number;
-    bool good = parse_number(text, "", highest, &number);
-    *out = (unsigned)number;
-    return good;
-}
-
-static bool parse_choice(const char *text, const char *yes, const char *no, bool *out)
-{
-    *out = strcasecmp(text, yes) == 0;
-    return *out || strcasecmp(text, no) == 0;
-}
-
 enum {
-    FIELD,
+    FIELD = N_SETTINGS,
     NTUPLE,
     TOKEN_HOST,
     LOG,
-    THREADS,
-    TIMEOUT,
-    POOL_SIZE,
-    CLUSTER_CACHE,
-    MISSING,
-    STRINGS,
     N_WITH_VALUES,
     HELP = N_WITH_VALUES,
     VERSION,
@@ -99,12 +64,12 @@ static const struct fuse_opt keys[] = {
     FUSE_OPT_KEY("ntuple=", NTUPLE),
     FUSE_OPT_KEY("token_host=", TOKEN_HOST),
     FUSE_OPT_KEY("log=", LOG),
-    FUSE_OPT_KEY("threads=", THREADS),
-    FUSE_OPT_KEY("timeout=", TIMEOUT),
-    FUSE_OPT_KEY("pool_size=", POOL_SIZE),
-    FUSE_OPT_KEY("cluster_cache=", CLUSTER_CACHE),
-    FUSE_OPT_KEY("missing=", MISSING),
-    FUSE_OPT_KEY("strings=", STRINGS),
+    FUSE_OPT_KEY("threads=", SETTING_THREADS),
+    FUSE_OPT_KEY("timeout=", SETTING_TIMEOUT),
+    FUSE_OPT_KEY("pool_size=", SETTING_POOL_SIZE),
+    FUSE_OPT_KEY("cluster_cache=", SETTING_CLUSTER_CACHE),
+    FUSE_OPT_KEY("missing=", SETTING_MISSING),
+    FUSE_OPT_KEY("strings=", SETTING_STRINGS),
     FUSE_OPT_KEY("-h", HELP),
     FUSE_OPT_KEY("--help", HELP),
     FUSE_OPT_KEY("-V", VERSION),
@@ -121,20 +86,9 @@ static const struct fuse_opt keys[] = {
 /* Returns NULL, or what the value should have been. */
 static const char *take_value(options *out, int key, const char *value)
 {
-    rnt_options *tree = &out->tree;
+    if (key < N_SETTINGS)
+        return setting_parse((setting)key, value, &out->tree);
     switch (key) {
-    case THREADS:
-        return parse_count(value, 1024, &tree->threads) ? NULL : "a number from 1 to 1024";
-    case TIMEOUT:
-        return parse_count(value, 86400, &tree->timeout_seconds) ? NULL : "a number of seconds from 1 to 86400";
-    case POOL_SIZE:
-        return parse_number(value, "KMGT", UINT64_C(1) << 50, &tree->pool_bytes) ? NULL : "a size such as 256M";
-    case CLUSTER_CACHE:
-        return parse_choice(value, "off", "on", &tree->page_by_page) ? NULL : "on or off";
-    case MISSING:
-        return parse_choice(value, "zero", "omit", &tree->missing_zero) ? NULL : "zero or omit";
-    case STRINGS:
-        return parse_choice(value, "binary", "utf8", &tree->binary_strings) ? NULL : "binary or utf8";
     case LOG:
         free(out->log_path);
         return *value && (out->log_path = strdup(value)) ? NULL : (out->log_path = NULL, "the name of a file");

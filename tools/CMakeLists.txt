@@ -1,3 +1,5 @@
-add_executable(rntuple cat.c cli.c main.c)
-target_link_libraries(rntuple PRIVATE rnt_settings rnt_static)
+add_executable(rntuple arguments.c cli.c main.c progress.c source.c suggest.c text.c ../fs/settings.c)
+target_sources(rntuple PRIVATE cat.c)
+target_include_directories(rntuple PRIVATE ../fs)
+target_link_libraries(rntuple PRIVATE rnt_settings rnt_static Threads::Threads m)
 install(TARGETS rntuple)

@@ -1,0 +1,5 @@
+foreach(name npy arrow)
+  rnt_add_pytest(${name} test_${name}.py CLIENTS)
+endforeach()
+rnt_add_pytest(clients test_clients.py CLIENTS SLOW)
+rnt_add_pytest(pruning test_pruning.py CLIENTS ROOT SLOW)

@@ -1,0 +1,1 @@
+import views.pidfd  # noqa: F401

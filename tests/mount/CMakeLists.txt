@@ -4,4 +4,5 @@ foreach(name contents schema selection reads utilities metrics startup refusals 
 endforeach()
 rnt_add_pytest(corpus test_corpus.py SLOW)
 rnt_add_pytest(scale test_scale.py SLOW)
+rnt_add_pytest(limits test_limits.py SLOW)
 rnt_add_pytest(large test_large.py ROOT SLOW TIMEOUT 1800)

@@ -1,0 +1,1 @@
+rnt_add_pytest(soak test_soak.py TIMEOUT 1800 ARGS -s)

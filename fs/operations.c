@@ -69,6 +69,10 @@ static void on_init(void *data, struct fuse_conn_info *connection)
 {
     /* Nothing changes under an id, and a listing has the attributes at hand. */
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS_AUTO);
+#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP
+    if (((filesystem *)data)->options->direct_io)
+        connection->want |= connection->capable & (unsigned)FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
+#endif
     /* Readahead from a host that does not answer must not use up the mount's share of requests. */
     connection->max_background = connection->congestion_threshold = MAX_BACKGROUND;
     daemon_report_ready(((filesystem *)data)->status_fd);

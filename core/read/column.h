@@ -11,7 +11,8 @@ typedef struct rnt_run {
     _Atomic uint64_t last_offset; /* of an index page, plus 1; 0 until it has been decoded once */
     /* Guarded by the pool's lock. */
     struct rnt_slot *slot;
-    bool spent; /* read once to its end, and dropped */
+    bool spent;        /* read once to its end, and dropped */
+    uint8_t n_decodes; /* stops counting once the page is spilled */
 } rnt_run;
 
 typedef struct rnt_column {

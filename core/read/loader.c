@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "read/batch.h"
 #include "read/hosts.h"
+#include "read/spill.h"
 #include "read/unseal.h"
 
 #define DEFAULT_POOL_BYTES (256 * RNT_MIB)
@@ -48,6 +49,7 @@ static void finish_locked(rnt_loader *loader, rnt_slot *slot)
     rnt_pool *pool = &loader->pool;
     rnt_batch *batch = RNT_MOVE(slot->batch);
     size_t charge = slot->data ? rnt_slot_resting_charge(slot->column, slot->run) : sizeof *slot;
+    charge /= slot->spilled ? RNT_SPILL_RATIO : 1;
     rnt_pool_release(pool, slot->charge - charge, slot->account);
     slot->charge = charge;
     slot->state = RNT_SLOT_DONE;
@@ -60,8 +62,23 @@ static void finish_locked(rnt_loader *loader, rnt_slot *slot)
     free(batch);
 }
 
+static void spill(rnt_pool *pool, rnt_slot *slot)
+{
+    size_t bytes = rnt_run_decoded_bytes(slot->column, slot->run);
+    void *mapping = bytes >= RNT_MIN_SPILLED_BYTES && bytes / RNT_SPILL_RATIO <= pool->limit / 2
+                        ? rnt_spill(slot->data, bytes)
+                        : NULL;
+    if (!mapping)
+        return;
+    rnt_buffer_give(&pool->buffers, slot->data, bytes);
+    slot->data = mapping;
+    slot->spilled = true;
+}
+
 static void decode_locked(rnt_loader *loader, rnt_slot *slot)
 {
+    bool keeps_coming_back = slot->run->n_decodes == RNT_DECODES_BEFORE_SPILL;
+    slot->run->n_decodes += !keeps_coming_back;
     DL_DELETE(loader->sealed, slot);
     slot->state = RNT_SLOT_DECODING;
     spare_decompressor *spare = loader->decompressors;
@@ -76,6 +93,8 @@ static void decode_locked(rnt_loader *loader, rnt_slot *slot)
                               : rnt_fail_memory(&error);
     if (status != RNT_OK)
         rnt_slot_fail(slot, status, &error);
+    else if (keeps_coming_back)
+        spill(&loader->pool, slot);
 
     pthread_mutex_lock(&loader->pool.lock);
     if (spare)

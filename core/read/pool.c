@@ -1,6 +1,7 @@
 #include "read/pool.h"
 
 #include "base/table.h"
+#include "read/spill.h"
 #include "read/unseal.h"
 
 /* A page loaded ahead that nobody has asked for in this long stops holding up other loads ahead. */
@@ -29,7 +30,11 @@ void rnt_pool_drop(rnt_pool *pool, rnt_slot *slot)
 {
     DL_DELETE(pool->idle[slot->account], slot);
     rnt_pool_release(pool, slot->charge, slot->account);
-    rnt_buffer_give(&pool->buffers, slot->data, rnt_run_decoded_bytes(slot->column, slot->run));
+    size_t bytes = rnt_run_decoded_bytes(slot->column, slot->run);
+    if (slot->spilled)
+        rnt_spill_close(slot->data, bytes);
+    else
+        rnt_buffer_give(&pool->buffers, slot->data, bytes);
     slot->run->slot = NULL;
     free(slot->message);
     free(slot);
@@ -106,6 +111,11 @@ void rnt_pool_unpin(rnt_pool *pool, rnt_slot *slot)
 {
     if (--slot->n_pins)
         return;
+    if (slot->spilled) {
+        rnt_spill_rest(slot->data, rnt_run_decoded_bytes(slot->column, slot->run));
+        if (slot->account == RNT_ACCOUNT_GUEST) /* it no longer needs that seat */
+            charge_to_demand(pool, slot);
+    }
     DL_APPEND(pool->idle[slot->account], slot);
     pthread_cond_broadcast(&pool->changed);
 }

@@ -38,7 +38,8 @@ typedef struct rnt_slot {
     struct rnt_batch *batch; /* until done */
     rnt_range sealed;
 
-    void *data; /* once done: the elements, or NULL after a failure */
+    void *data;   /* once done: the elements, or NULL after a failure */
+    bool spilled; /* `data` is a mapping of a file, not a buffer */
     rnt_status status;
     char *message;
     uint64_t done_at;

@@ -6,9 +6,9 @@ import os
 import struct
 
 import pytest
-from common import fails_with, process_status, sanitized, schema
+from common import contents, fails_with, opened, process_status, sanitized, schema
 
-from support import mount, refused
+from support import FIXTURES, mount, read_metrics, refused
 from support.patching import ANCHOR_START, xxh3
 
 MANY = 100_000
@@ -87,6 +87,17 @@ def test_nesting(depth, tmp_path):
             assert (mnt / ("Events/" + "r/" * (depth - 1) + "x.i32")).read_bytes() == struct.pack("<ii", 0, 1)
         else:
             assert "deeper than the limit of 128" in schema(mnt / "Events")["omitted"][0]["reason"]
+
+
+def test_pages_too_large_for_the_pool_read_side_by_side_are_not_decoded_for_every_read():
+    source = FIXTURES / "big-page.root"
+    name, expected = max(contents(source).items(), key=lambda item: len(item[1]))
+    with mount(source, source, source, options="pool_size=4M,direct_io") as mnt, opened(mnt / name) as fd:
+        for at in range(0, len(expected), 500_000):
+            for start in range(at, 3 * len(expected), len(expected)):
+                assert os.pread(fd, min(4096, len(expected) - at), start) == expected[at : at + 4096]
+        metrics = read_metrics(mnt.path)
+        assert metrics["nPagePopulated"] <= 9 and metrics["szPool"] <= metrics["szPoolLimit"]
 
 
 def test_a_header_that_claims_too_much(tmp_path):

@@ -117,9 +117,10 @@ def unprivileged(work: Workload, name: str, pattern: Pattern) -> Run:
             raise Unavailable("every mount of this run is unprivileged")
         setting = work.setting
         namespaces = ["unshare", "--mount", "--pid", "--kill-child", "--mount-proc"]
-        places = [tempfile.mkdtemp(dir=setting.scratch), program("rntuplefs").parent, setting.tool("reader")]
+        programs = [program("rntuplefs").parent, setting.tool("reader")]
         arguments = [work.locate(), setting.options(), *pattern, *work.paths(Path("mnt"))]
-        return work.parse_reader(call(*namespaces, HERE / "programs/unprivileged", *places, *arguments))
+        with tempfile.TemporaryDirectory(dir="/tmp") as public:  # the cache may be closed to other users
+            return work.parse_reader(call(*namespaces, HERE / "programs/unprivileged", public, *programs, *arguments))
 
     return Run(name, measure)
 

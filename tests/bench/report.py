@@ -39,7 +39,7 @@ def speeds(goals: Sequence[Speed], results: Results) -> str:
     lines = []
     for goal in goals:
         verdict = judge_speed(goal, results)
-        against = ("best of " if len(goal.against) > 1 else "") + ", ".join(goal.against)
+        against = goal.against[0] if len(goal.against) == 1 else "the best peer"
         target = number(goal.target, "x") + (f", none under {goal.floor}x" if goal.floor else "")
         figures = [verdict.value, verdict.worst, verdict.ceiling] if means else [verdict.value]
         names = [goal.run, against] if means else [goal.rows[0], goal.run, against]
@@ -66,10 +66,12 @@ def notes(group: Group, results: Results) -> str:
     for row, runs in results.items():
         for run, result in runs.items():
             if (text := result.problem or result.note) and text != "not run":
-                places.setdefault((run, " ".join(text.split())[-300:]), []).append(row)
+                places.setdefault((run, textwrap.shorten(text, 300)), []).append(row)
     for (run, text), rows in places.items():
         lines.append(f"{run}{'' if len(rows) == len(results) else ' in ' + ', '.join(rows)}: {text}.")
-    return "\n".join(textwrap.fill(line, 120, initial_indent="- ", subsequent_indent="  ") for line in lines)
+    return "\n".join(
+        textwrap.fill(line, 120, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False) for line in lines
+    )
 
 
 def section(group: Group, results: Results) -> str:

@@ -1,6 +1,7 @@
 """Makes the runs of a group in turn, and keeps the best of each in a JSON file."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -41,7 +42,9 @@ def attempt(run: Run, best: Result | None) -> Result:
     except (Unavailable, pytest.skip.Exception) as reason:
         return Result(problem=str(reason))
     except Exception as error:
-        return Result(problem=f"{type(error).__name__}: {error}", failed=True)
+        print(f"{run.name}: {type(error).__name__}: {error}".strip(), file=sys.stderr)
+        cause = re.sub(r"^\[.*\] (?=ended with)", "", str(error))  # the command line is too long for a table
+        return Result(problem=cause or type(error).__name__, failed=True)
     if not best:
         return result
     if result.sums != best.sums:

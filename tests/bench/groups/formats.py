@@ -24,6 +24,10 @@ def group(setting: Setting) -> Group:
     made = Group("formats", "Codecs, pages and types", f"{setting.entries // 4:,} entries.")
     for name, source, fields, description in ROWS:
         work = generated(setting, source, fields)
-        row = Row(name, [*readers.root_parallel(work), readers.cat(work), readers.cold(work)], description)
-        made.add(row, *(Speed([name], run, readers.ROOT_BEST, 1) for run in ("cat", "cold read")))
+        peers = readers.root_parallel(work)
+        if name in ("truncated", "quantised"):
+            peers[0] = readers.root(work, readers.ROOT_ONE, count=1)
+            description += "; ROOT 6.40 throws on these with implicit MT"
+        row = Row(name, [*peers, readers.cat(work), readers.cold(work)], description)
+        made.add(row, *(Speed([name], run, [peer.name for peer in peers], 1) for run in ("cat", "cold read")))
     return made

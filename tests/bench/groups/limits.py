@@ -31,7 +31,7 @@ def add_startup(made: Group, setting: Setting) -> None:
 
     def root() -> Result:
         work.paths()
-        return whole(lambda: readers.read_with_root(work, count=1))
+        return whole(lambda: readers.read_with_root(work, "process", 1))
 
     def mounted() -> Result:
         work.paths()

@@ -1,6 +1,7 @@
 // Times ROOT's reader. Prints seconds, from Open to the last value, then the sum of each column file of each field.
 // Usage: rootread {FILE.root | URL | @LIST} NTUPLE MODE N FIELD...
 //   bulk:      the bulk API, a cluster at a time, ROOT's fastest way to get arrays; implicit MT if N > 1
+//   process:   the same without the untimed warm-up, for a caller that times the whole process
 //   backwards: the same, last cluster first
 //   split:     bulk with N readers in N threads, each on its share of the clusters, or of the listed files
 //   random:    N runs of 4 KiB of a field of floats, without the cluster cache
@@ -9,6 +10,7 @@
 
 #include <ROOT/RNTupleReader.hxx>
 #include <ROOT/RVec.hxx>
+#include <TPluginManager.h>
 #include <TROOT.h>
 
 #include <chrono>
@@ -127,6 +129,19 @@ struct Job {
     std::mutex lock;
     std::map<std::pair<size_t, size_t>, std::vector<Tally>> tallies; // by source and cluster, for each field
 
+    // What ROOT does once in a process, such as loading plug-ins and asking its interpreter, counts as process start.
+    void WarmUp()
+    {
+        if (sources[0].find("://") == std::string::npos) {
+            auto reader = ROOT::RNTupleReader::Open(ntuple, sources[0]);
+            for (const auto &name : fields)
+                Connect(*reader, name);
+        } else if (auto plugin =
+                       gROOT->GetPluginManager()->FindHandler("ROOT::Internal::RRawFile", sources[0].c_str())) {
+            plugin->LoadPlugin();
+        }
+    }
+
     void ReadClusters(size_t source, size_t share, size_t shares)
     {
         auto reader = ROOT::RNTupleReader::Open(ntuple, sources[source]);
@@ -173,7 +188,7 @@ struct Job {
 int main(int argc, char **argv)
 {
     if (argc < 6)
-        return std::cerr << "usage: rootread SOURCE NTUPLE bulk|backwards|split|random N FIELD...\n", 2;
+        return std::cerr << "usage: rootread SOURCE NTUPLE bulk|process|backwards|split|random N FIELD...\n", 2;
     Job job{.fields = {argv + 5, argv + argc}, .ntuple = argv[2], .mode = argv[3]};
     if (argv[1][0] == '@') {
         std::ifstream list(argv[1] + 1);
@@ -186,6 +201,8 @@ int main(int argc, char **argv)
     ROOT::EnableThreadSafety();
     if (n > shares && job.mode != "random")
         ROOT::EnableImplicitMT(n);
+    if (job.mode != "process")
+        job.WarmUp();
 
     auto start = std::chrono::steady_clock::now();
     if (job.mode == "random") {

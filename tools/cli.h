@@ -45,7 +45,8 @@ typedef struct cli_command {
     rnt_status (*run)(cli_job *job, rnt_error *err);
 } cli_command;
 
-extern const cli_command cat_command;
+extern const cli_command ls_command, show_command, hist_command, cat_command, export_command, verify_command,
+    reset_metrics_command;
 
 /* Each sets the message and returns the status. cli_fail_errno takes both the status and the cause from errno. */
 CLI_PRINTF(3) rnt_status cli_fail(rnt_error *err, rnt_status status, const char *format, ...);

@@ -80,6 +80,12 @@ rnt_status source_walk(rnt_tree *tree, source_visitor *visit, void *context, rnt
     return status;
 }
 
+bool source_is_folder(rnt_tree *tree)
+{
+    rnt_stat root;
+    return rnt_tree_stat(tree, RNT_ROOT_ID, &root, NULL) == RNT_OK && root.kind == RNT_NODE_FOLDER;
+}
+
 typedef struct census {
     size_t n;
     source_find last;
@@ -101,14 +107,11 @@ rnt_status source_only_ntuple(rnt_tree *tree, rnt_id *out, rnt_error *err)
 {
     enum { LISTED_BYTES = 800 };
     census all = {0};
-    rnt_stat root;
-    CLI_TRY(rnt_tree_stat(tree, RNT_ROOT_ID, &root, err));
     rnt_status status = source_walk(tree, count_ntuple, &all, err);
     if (status == RNT_OK && all.n > 1)
-        status =
-            cli_fail(err, RNT_EINVAL, "the source has %zu ntuples; %s: %.*s%s", all.n,
-                     root.kind == RNT_NODE_FOLDER ? "name files instead of the folder" : "choose one with --ntuple",
-                     LISTED_BYTES, text_string(&all.paths), all.paths.bytes > LISTED_BYTES ? "..." : "");
+        status = cli_fail(err, RNT_EINVAL, "the source has %zu ntuples; %s: %.*s%s", all.n,
+                          source_is_folder(tree) ? "name files instead of the folder" : "choose one with --ntuple",
+                          LISTED_BYTES, text_string(&all.paths), all.paths.bytes > LISTED_BYTES ? "..." : "");
     else if (status == RNT_OK && !all.n)
         status = cli_fail(err, RNT_ENOENT, "the source has no ntuple");
     else if (status == RNT_OK)
@@ -123,7 +126,7 @@ rnt_status source_only_ntuple(rnt_tree *tree, rnt_id *out, rnt_error *err)
 /* The search for one pattern of --field or --ntuple. */
 typedef struct search {
     suggestion nearest;
-    bool of_fields, matched;
+    bool of_fields, in_folder, matched;
 } search;
 
 static void consider(search *self, const char *name)
@@ -147,33 +150,55 @@ static rnt_status consider_ntuple(void *context, const source_find *found, rnt_e
 {
     (void)err;
     search *self = context;
-    if (!found->is_attribute_set && !self->of_fields)
+    if (!found->is_attribute_set && !self->of_fields) {
         consider(self, found->path);
-    else if (!found->is_attribute_set && found->ntuple)
+        for (const char *slash = found->path; self->in_folder && (slash = strchr(slash, '/'));)
+            consider(self, ++slash); /* the pattern applies within a file */
+    } else if (!found->is_attribute_set && found->ntuple) {
         consider_fields(self, found->ntuple->fields, found->ntuple->n_fields);
-    return RNT_OK;
+    }
+    return self->matched ? RNT_EEXIST : RNT_OK; /* ends the walk */
+}
+
+/* Whether one of the patterns matches nothing. `*out` is then its search. */
+static bool find_unmatched(rnt_tree *tree, const char *const *patterns, bool of_fields, search *out)
+{
+    for (; patterns && *patterns; patterns++) {
+        *out = (search){.nearest.typed = *patterns, .of_fields = of_fields, .in_folder = source_is_folder(tree)};
+        if (source_walk(tree, consider_ntuple, out, &(rnt_error){""}) == RNT_OK)
+            return true;
+    }
+    return false;
+}
+
+/* The library opens the files of a folder only on use, so it cannot refuse a pattern that none of them matches. */
+static rnt_status check_patterns(const cli_job *job, const char *folder, rnt_error *err)
+{
+    search failed;
+    if (!find_unmatched(job->tree, job->options.ntuples, false, &failed) &&
+        !find_unmatched(job->tree, job->options.fields, true, &failed))
+        return RNT_OK;
+    return cli_fail(err, RNT_ENOENT, "%s: no %s matches %s", folder, failed.of_fields ? "field" : "ntuple",
+                    failed.nearest.typed);
 }
 
 /* Opens the sources again without the patterns for fields, or without any, to see what could have been meant. Returns
  * whether one of those patterns matches nothing. */
 static bool explain_patterns(rnt_options options, const char *const *sources, size_t n, bool of_fields, rnt_error *err)
 {
-    const char *const *pattern = of_fields ? options.fields : options.ntuples;
+    const char *const *patterns = of_fields ? options.fields : options.ntuples;
     options.fields = NULL;
     options.ntuples = of_fields ? options.ntuples : NULL;
     options.warn = NULL;
     rnt_tree *tree;
-    if (!pattern || rnt_tree_open(sources, n, &options, &tree, NULL) != RNT_OK)
+    if (!patterns || rnt_tree_open(sources, n, &options, &tree, NULL) != RNT_OK)
         return false;
-    for (; *pattern; pattern++) {
-        search self = {.nearest.typed = *pattern, .of_fields = of_fields};
-        if (source_walk(tree, consider_ntuple, &self, err) == RNT_OK && !self.matched) {
-            suggest_explain(&self.nearest, "", err);
-            break;
-        }
-    }
+    search failed;
+    bool found = find_unmatched(tree, patterns, of_fields, &failed);
+    if (found)
+        suggest_explain(&failed.nearest, "", err);
     rnt_tree_close(tree);
-    return *pattern;
+    return found;
 }
 
 /* Follows `path` from `directory`, taking the nearest name at each step, and adds the names to `out`. */
@@ -248,6 +273,8 @@ rnt_status source_open(cli_job *job, const char *const *sources, size_t n, rnt_e
 {
     job->options.warn = warn;
     rnt_status status = rnt_tree_open(sources, n, &job->options, &job->tree, err);
+    if (status == RNT_OK && source_is_folder(job->tree))
+        status = check_patterns(job, *sources, err);
     if (status == RNT_ENOENT && !explain_patterns(job->options, sources, n, false, err))
         explain_patterns(job->options, sources, n, true, err);
     return status;

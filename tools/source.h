@@ -9,6 +9,8 @@ RNT_CHECKED rnt_status source_open(cli_job *job, const char *const *sources, siz
 /* Prints the metrics if they were asked for, and closes `job->tree`, if there is one. */
 void source_close(cli_job *job);
 
+bool source_is_folder(rnt_tree *tree);
+
 typedef struct source_find {
     const char *path; /* from the root of the tree */
     rnt_id id;

@@ -2,7 +2,10 @@
  *
  * Only the offsets of the batches are kept. The layout of a batch is worked out from metadata when it is read, and
  * the last few are remembered. The length of a list's null items is not in the metadata, so the header of a batch
- * with such lists costs the last page of their offsets. */
+ * with such lists costs the last page of their offsets.
+ *
+ * For a mapping or small reads, the kernel goes up to twice its readahead past what it is asked for, and a page that it
+ * touches is decoded whole. So a large buffer has that much padding on each side, which spares its neighbours. */
 #include "read/items.h"
 #include "tree/arrow_schema.h"
 #include "tree/flatbuffer.h"
@@ -13,13 +16,13 @@ enum { ALIGNMENT = 64, VERSION_5 = 4, SCHEMA_MESSAGE = 1, BATCH_MESSAGE = 3, N_L
 
 /* The data of one field in one batch: a buffer of offsets and one of values, either of which may be absent. */
 typedef struct placed_field {
-    uint64_t offset;                                           /* in the body */
+    uint64_t start, offsets_at, values_at;                     /* in the body; padding may follow each of the three */
     uint64_t offsets_first, n_offsets, values_first, n_values; /* elements, counted in the member */
 } placed_field;
 
 typedef struct layout {
     size_t cluster;       /* plus 1; 0 while unused */
-    placed_field *fields; /* followed by one more, whose offset is the size of the body */
+    placed_field *fields; /* followed by one more, whose start is the size of the body */
 } layout;
 
 typedef struct arrow {
@@ -37,11 +40,6 @@ typedef struct arrow {
 static uint64_t offsets_bytes(const rnt_arrow_field *field, const placed_field *placed)
 {
     return field->offsets ? (placed->n_offsets + 1) * sizeof(int64_t) : 0;
-}
-
-static uint64_t values_offset(const rnt_arrow_field *field, const placed_field *placed)
-{
-    return placed->offset + rnt_round_up(offsets_bytes(field, placed), ALIGNMENT);
 }
 
 static uint64_t values_bytes(const rnt_arrow_field *field, const placed_field *placed)
@@ -68,15 +66,33 @@ static rnt_status find_elements(const rnt_array *array, const rnt_member *member
     return RNT_OK;
 }
 
+/* The end of a body so far. */
+typedef struct body_end {
+    uint64_t offset;
+    bool guarded;
+} body_end;
+
+static uint64_t place_buffer(const arrow *self, uint64_t bytes, body_end *end)
+{
+    uint64_t guard_bytes = bytes >= 8 * self->content.readahead_bytes ? 2 * self->content.readahead_bytes : 0;
+    uint64_t at = end->offset + (end->guarded ? 0 : guard_bytes);
+    if (bytes)
+        *end = (body_end){at + rnt_round_up(bytes, ALIGNMENT) + guard_bytes, guard_bytes != 0};
+    return at;
+}
+
 static rnt_status lay_out(const arrow *self, size_t cluster, placed_field *out, rnt_error *err)
 {
     const rnt_member *member = &self->chain->members[rnt_chain_find_member(self->chain, cluster)];
-    out->offset = 0;
+    body_end end = {0};
+    out->start = 0;
     for (const rnt_arrow_field *field = self->fields; field < self->fields + self->n_fields; field++, out++) {
         RNT_TRY(find_elements(field->offsets, member, cluster, &out->offsets_first, &out->n_offsets, err));
         RNT_TRY(find_elements(field->values, member, cluster, &out->values_first, &out->n_values, err));
-        out[1].offset = values_offset(field, out) + rnt_round_up(values_bytes(field, out), ALIGNMENT);
-        if (out[1].offset > INT64_MAX / 2)
+        out->offsets_at = place_buffer(self, offsets_bytes(field, out), &end);
+        out->values_at = place_buffer(self, values_bytes(field, out), &end);
+        out[1].start = end.offset;
+        if (end.offset > INT64_MAX / 2)
             return rnt_fail(err, RNT_EUNSUPPORTED, "the Arrow file would pass 2^62 bytes");
     }
     return RNT_OK;
@@ -122,7 +138,7 @@ static void write_batch_header(const arrow *self, uint64_t n_rows, const placed_
                                rnt_buf *flat)
 {
     size_t nodes = 0, buffers = 0;
-    RNT_FLAT_TABLE(flat, begin_message(flat, BATCH_MESSAGE, placed[self->n_fields].offset),
+    RNT_FLAT_TABLE(flat, begin_message(flat, BATCH_MESSAGE, placed[self->n_fields].start),
                    {.bytes = 8, .value = n_rows}, RNT_FLAT_REFERENCE(&nodes), RNT_FLAT_REFERENCE(&buffers));
     nodes = rnt_flat_vector(flat, nodes, self->n_fields, 16);
     buffers = rnt_flat_vector(flat, buffers, self->n_buffers, 16);
@@ -130,11 +146,11 @@ static void write_batch_header(const arrow *self, uint64_t n_rows, const placed_
         const rnt_arrow_field *field = &self->fields[i];
         put_pair(flat, &nodes, lengths[i], field->type == RNT_ARROW_NULL ? lengths[i] : 0);
         if (field->type != RNT_ARROW_NULL) /* nothing is null, so there is no validity bitmap */
-            put_pair(flat, &buffers, placed[i].offset, 0);
+            put_pair(flat, &buffers, placed[i].offsets_at, 0);
         if (field->offsets)
-            put_pair(flat, &buffers, placed[i].offset, offsets_bytes(field, &placed[i]));
+            put_pair(flat, &buffers, placed[i].offsets_at, offsets_bytes(field, &placed[i]));
         if (field->values)
-            put_pair(flat, &buffers, values_offset(field, &placed[i]), values_bytes(field, &placed[i]));
+            put_pair(flat, &buffers, placed[i].values_at, values_bytes(field, &placed[i]));
     }
     end_message(flat, 0);
 }
@@ -189,15 +205,15 @@ static rnt_status make_batch_header(const arrow *self, size_t cluster, rnt_buf *
 static void locate_in_field(const rnt_arrow_field *field, const placed_field *placed, uint64_t offset, rnt_extent *out)
 {
     static const uint64_t no_base;
-    uint64_t values = values_offset(field, placed), first_end = placed->offset + sizeof(int64_t);
-    if (offset >= values) {
+    uint64_t values = placed->values_at, first_end = placed->offsets_at + sizeof(int64_t);
+    if (offset >= values && field->values) {
         rnt_transform transform = field->type == RNT_ARROW_BOOL ? RNT_TRANSFORM_BITS : field->values->transform;
         *out = (rnt_extent){.offset = values, .array = field->values};
         out->slice = (rnt_slice){.first = placed->values_first,
                                  .n_elements = placed->n_values,
                                  .transform = transform,
                                  .element_bytes = rnt_type_describe(field->values->type)->bytes};
-    } else if (offset >= first_end) {
+    } else if (offset >= first_end && field->offsets) {
         bool tags = field->offsets->transform == RNT_TRANSFORM_TAGS;
         *out = (rnt_extent){.offset = first_end, .array = field->offsets};
         out->slice = (rnt_slice){.first = placed->offsets_first,
@@ -206,13 +222,13 @@ static void locate_in_field(const rnt_arrow_field *field, const placed_field *pl
                                  .element_bytes = sizeof(int64_t),
                                  .alternative = field->alternative,
                                  .bases = &no_base};
-    } else { /* offsets start with a 0 */
-        *out = (rnt_extent){.offset = placed->offset, .bytes = sizeof(int64_t)};
+    } else { /* offsets start with a 0, which is like padding */
+        *out = (rnt_extent){.offset = offset, .bytes = (field->offsets ? first_end : values) - offset};
         return;
     }
     out->bytes = rnt_slice_bytes(&out->slice);
     if (offset >= out->offset + out->bytes)
-        *out = (rnt_extent){.offset = offset, .bytes = ALIGNMENT - offset % ALIGNMENT};
+        *out = (rnt_extent){.offset = offset, .bytes = (offset < values ? values : placed[1].start) - offset};
 }
 
 static rnt_status locate_in_body(arrow *self, size_t cluster, uint64_t offset, rnt_extent *out, rnt_error *err)
@@ -220,7 +236,7 @@ static rnt_status locate_in_body(arrow *self, size_t cluster, uint64_t offset, r
     RNT_LOCK(&self->lock);
     const placed_field *placed;
     RNT_TRY(get_layout_locked(self, cluster, &placed, err));
-    size_t i = rnt_find_floor(&placed->offset, sizeof *placed, self->n_fields, offset);
+    size_t i = rnt_find_floor(&placed->start, sizeof *placed, self->n_fields, offset);
     locate_in_field(&self->fields[i], &placed[i], offset, out);
     return RNT_OK;
 }
@@ -284,7 +300,7 @@ static rnt_status place_batches(arrow *self, rnt_error *err)
     self->batch_offsets[0] = self->head.bytes;
     for (size_t c = 0; c < n_clusters; c++) {
         RNT_TRY(lay_out(self, c, placed, err));
-        self->batch_offsets[c + 1] = self->batch_offsets[c] + self->header_bytes + placed[self->n_fields].offset;
+        self->batch_offsets[c + 1] = self->batch_offsets[c] + self->header_bytes + placed[self->n_fields].start;
         if (self->batch_offsets[c + 1] > INT64_MAX / 2)
             return rnt_fail(err, RNT_EUNSUPPORTED, "the Arrow file would pass 2^62 bytes");
     }
@@ -322,6 +338,9 @@ rnt_status rnt_arrow_create(rnt_chain *chain, rnt_content **out, rnt_error *err)
     RNT_TRY_ALLOC(self->fields = rnt_arena_copy(&content->arena, fields.data, fields.bytes), err);
     self->n_fields = RNT_BUF_COUNT(&fields, rnt_arrow_field);
     self->chain = chain;
+    /* A sixteenth of a typical column of floats in a batch, between the kernel's default and FUSE's largest request. */
+    uint64_t n_rows = chain->info.n_entries / RNT_MAX(chain->info.n_clusters, 1);
+    content->readahead_bytes = 128 * RNT_KIB * RNT_MIN(RNT_MAX(n_rows / 4 / (128 * RNT_KIB), 1), 8);
     pthread_mutex_init(&self->lock, NULL);
     for (const rnt_arrow_field *field = self->fields; field < self->fields + self->n_fields; field++) {
         self->n_buffers += (size_t)(field->type != RNT_ARROW_NULL) + !!field->offsets + !!field->values;
@@ -332,8 +351,6 @@ rnt_status rnt_arrow_create(rnt_chain *chain, rnt_content **out, rnt_error *err)
     RNT_TRY(place_batches(self, err));
     RNT_TRY(make_tail(self, &fields, err));
     content->bytes = self->batch_offsets[chain->info.n_clusters] + self->tail.bytes;
-    /* An eighth of a typical column of floats in a batch, but no less than the kernel's default. */
-    content->readahead_bytes = RNT_MAX(chain->info.n_entries / RNT_MAX(chain->info.n_clusters, 1) / 2, 128 * RNT_KIB);
     *out = RNT_MOVE(content);
     return RNT_OK;
 }

@@ -6,6 +6,8 @@
 #define STEP_BYTES (2 * RNT_MIB)
 /* A read of more than this is worth several threads, even if it is a random one. */
 #define PARALLEL_BYTES RNT_MIB
+/* After a large read, the kernel goes on for up to two of its largest requests. */
+#define MAX_STRAY_BYTES (2 * RNT_MIB)
 /* A smaller file stays in the pool even if it is read only once: its memory costs little, and other files, such as
  * its .npy, may want the same pages. */
 #define MIN_ONCE_BYTES (8 * RNT_MIB)
@@ -69,19 +71,22 @@ typedef struct request {
     bool backward;
 } request;
 
+/* Whether a sequence may have run on into this extent only because the kernel reads ahead of its reader. */
+static bool has_strayed(const request *read, const rnt_extent *extent)
+{
+    uint64_t depth = read->end - extent->offset;
+    return !read->file->sequential && depth <= MAX_STRAY_BYTES &&
+           read->streak_bytes > depth + read->file->content->readahead_bytes;
+}
+
 /* Has what the reader will want after `at` loaded ahead. That is more of the same array, wherever in the file it
- * lies. Where a file interleaves columns, the cache above reads on into the next one unasked, so a reader shows that
- * it wants a column only by getting further into it than that. */
+ * lies. Where a file interleaves arrays, the reader may want the others first, so only a step of the next part. */
 static void look_ahead(const request *read, const rnt_extent *extent, uint64_t at)
 {
     const rnt_array *array = extent->array;
-    uint64_t readahead_bytes = read->file->content->readahead_bytes;
-    uint64_t streak_bytes = read->streak_bytes, rest_bytes = read->end - at;
-    if (readahead_bytes != UINT64_MAX) {
-        rest_bytes = RNT_MIN(rest_bytes, extent->offset + extent->bytes - at);
-        if (!read->file->sequential && (read->backward || at + rest_bytes - extent->offset <= 2 * readahead_bytes))
-            streak_bytes = 0;
-    }
+    bool interleaved = read->file->content->readahead_bytes != UINT64_MAX;
+    uint64_t streak_bytes = interleaved && has_strayed(read, extent) ? 0 : read->streak_bytes;
+    uint64_t rest_bytes = (interleaved ? RNT_MIN(read->end, extent->offset + extent->bytes) : read->end) - at;
     if (!streak_bytes && rest_bytes <= PARALLEL_BYTES && at + rest_bytes <= extent->offset + extent->bytes)
         return;
 
@@ -95,11 +100,11 @@ static void look_ahead(const request *read, const rnt_extent *extent, uint64_t a
     uint64_t n_wanted = RNT_MIN(rnt_divide_up(rest_bytes * per_byte, slice->element_bytes),
                                 rnt_loader_window(loader, source, UINT64_MAX) / decoded_bytes);
     uint64_t n_ahead = rnt_loader_window(loader, source, streak_bytes) / decoded_bytes;
-    if (read->backward)
-        rnt_array_wish(array, first - RNT_MIN(first, n_ahead), first + n_wanted, true);
-    else
-        rnt_array_wish(array, first, first + RNT_MAX(n_wanted, n_ahead + RNT_MIN(n_wanted, STEP_BYTES / decoded_bytes)),
-                       false);
+    uint64_t n_step = STEP_BYTES / decoded_bytes;
+    uint64_t end = first + (read->backward ? n_wanted : RNT_MAX(n_wanted, n_ahead + RNT_MIN(n_wanted, n_step)));
+    if (interleaved)
+        end = RNT_MIN(end, array->starts[extent->member] + slice->first + slice->n_elements + n_step);
+    rnt_array_wish(array, read->backward ? first - RNT_MIN(first, n_ahead) : first, end, read->backward);
 }
 
 static rnt_status gather_extents(const request *read, rnt_gather *gather, rnt_error *err)

@@ -19,7 +19,16 @@ from support.places import program
 from support.processes import PATIENCE, run, wait_until
 
 PR_SET_CHILD_SUBREAPER = 36
+SYS_PIDFD_SEND_SIGNAL, SYS_PIDFD_OPEN = 424, 434
 MARKER = "RNT_TEST_MOUNT"  # in the environment of a daemon, so that we can tell ours from any other
+
+
+def _syscall(*arguments: int) -> int:
+    """For the pidfd calls, which conda-forge's Python lacks."""
+    result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, arguments))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return int(result)
 
 
 def require_fuse() -> None:
@@ -87,7 +96,7 @@ class Mount:
 
     def signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError):
-            signal.pidfd_send_signal(self._pidfd, number)
+            _syscall(SYS_PIDFD_SEND_SIGNAL, self._pidfd, number, 0, 0)
 
     def has_exited(self, seconds: float = 0) -> bool:
         return bool(select.select([self._pidfd], [], [], seconds)[0])
@@ -125,7 +134,7 @@ class Mount:
 
     def _watch(self, pid: int) -> None:
         if pid:
-            self.pid, self._pidfd = pid, os.pidfd_open(pid)
+            self.pid, self._pidfd = pid, _syscall(SYS_PIDFD_OPEN, pid, 0)
 
     def _find_daemon(self) -> int:
         for process in Path("/proc").glob("[0-9]*"):

@@ -27,4 +27,4 @@ def test_two_columns_of_thirty(wide, reader):
     served, decoded = metrics["szServed"] / WANTED_BYTES, metrics["szUnzip"] / WANTED_BYTES
     print(f"{reader}: served {served:.2f} and decoded {decoded:.2f} times the two columns")
     # The whole table is 15 times. The kernel reads past each end of a column, and the pages there are decoded whole.
-    assert 1 <= served < 1.6 and 1 <= decoded < 3
+    assert 1 <= served < 1.6 and 1 <= decoded < 1.7

@@ -1,1 +1,0 @@
-import views.pidfd  # noqa: F401

@@ -8,3 +8,5 @@ set_source_files_properties(histogram.c PROPERTIES COMPILE_OPTIONS -fno-trapping
 target_include_directories(rntuple PRIVATE ../fs)
 target_link_libraries(rntuple PRIVATE rnt_settings rnt_static Threads::Threads m)
 install(TARGETS rntuple)
+install(FILES rntuple.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME rntuple)
+install(FILES ../docs/man/rntuple.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -8,15 +8,14 @@ enum { HISTOGRAM_MIN_BINS = 4, HISTOGRAM_MAX_BINS = 256, HISTOGRAM_COPIES = 4 };
 
 /* Start from {.type, .max_bins}. A long double holds every value of every type exactly. */
 typedef struct histogram {
-    rnt_type type;
-    unsigned max_bins;
-    uint64_t n_finite, n_nan, n_infinite[2]; /* the negative ones first */
-    long double min, max;                    /* of the finite values, as is all below */
-    __int128 integer_sum;
+    long double min, max; /* of the finite values, as are the sums */
     long double sum, sum_error;
-    int exponent;          /* a bin is 2^exponent wide */
+    __int128 integer_sum;
     long double first_bin; /* bin i starts at (first_bin + i) x 2^exponent */
-    unsigned n_bins;
+    int exponent;
+    unsigned n_bins, max_bins;
+    rnt_type type;
+    uint64_t n_finite, n_nan, n_infinite[2];               /* the negative ones first */
     uint64_t counts[HISTOGRAM_MAX_BINS][HISTOGRAM_COPIES]; /* copies keep a run of equal values from stalling */
 } histogram;
 

@@ -1,4 +1,4 @@
-target_sources(rnt_objects PRIVATE checksum.c column_type.c compression.c kernels.c type.c unpack.c)
+target_sources(rnt_objects PRIVATE checksum.c column_type.c compression.c kernels.c pack.c type.c unpack.c)
 
 # Some builds of libxxhash pick the widest vectors of an x86 CPU at run time, under other names.
 include(CheckSymbolExists)

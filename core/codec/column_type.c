@@ -2,6 +2,8 @@
 
 #include "base/arith.h"
 
+#include <string.h>
+
 const rnt_column_type *rnt_column_type_find(unsigned id)
 {
     static const rnt_column_type types[] = {
@@ -37,6 +39,29 @@ const rnt_column_type *rnt_column_type_find(unsigned id)
         [0x1D] = {"Real32Quant", RNT_FAMILY_REAL, RNT_PACKING_QUANTISED, 1, 32, RNT_TYPE_NONE},
     };
     return id < RNT_COUNT(types) ? &types[id] : NULL;
+}
+
+unsigned rnt_column_type_id(const rnt_column_type *type)
+{
+    return (unsigned)(type - rnt_column_type_find(0));
+}
+
+const rnt_column_type *rnt_column_type_named(const char *name)
+{
+    const rnt_column_type *type;
+    for (unsigned id = 0; (type = rnt_column_type_find(id)) && strcmp(type->name, name) != 0; id++)
+        continue;
+    return type;
+}
+
+rnt_column_format rnt_column_format_default(rnt_family family, rnt_type type, bool split)
+{
+    rnt_column_format format = {0};
+    const rnt_column_type *row;
+    for (unsigned id = 0; (row = rnt_column_type_find(id)); id++)
+        if (row->family == family && row->type == type && (!format.type || (split && rnt_column_type_is_split(row))))
+            format = (rnt_column_format){.type = row, .bits = row->max_bits};
+    return format;
 }
 
 bool rnt_column_format_equal(const rnt_column_format *a, const rnt_column_format *b)

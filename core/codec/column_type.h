@@ -35,6 +35,17 @@ typedef struct rnt_column_type {
 /* NULL for an id that the format does not define. Ids count from 0 without gaps. */
 const rnt_column_type *rnt_column_type_find(unsigned id);
 
+unsigned rnt_column_type_id(const rnt_column_type *type);
+
+/* NULL for a name that the format does not define. */
+const rnt_column_type *rnt_column_type_named(const char *name);
+
+static inline bool rnt_column_type_is_split(const rnt_column_type *type)
+{
+    return type->packing == RNT_PACKING_SPLIT || type->packing == RNT_PACKING_ZIGZAG ||
+           type->packing == RNT_PACKING_DELTA;
+}
+
 /* All that it takes to unpack the pages of a column. */
 typedef struct rnt_column_format {
     const rnt_column_type *type; /* NULL if unknown */
@@ -44,6 +55,9 @@ typedef struct rnt_column_format {
 } rnt_column_format;
 
 bool rnt_column_format_equal(const rnt_column_format *a, const rnt_column_format *b);
+
+/* The format that holds every value of `type` in `family`: a split one if `split` and there is one. */
+rnt_column_format rnt_column_format_default(rnt_family family, rnt_type type, bool split);
 
 /* The uncompressed size of a page. */
 static inline uint64_t rnt_packed_bytes(const rnt_column_format *format, uint64_t n_elements)

@@ -1,12 +1,12 @@
 #include "codec/compression.h"
 
 #include "base/arith.h"
-#include "base/buf.h"
 #include "base/cursor.h"
 #include "base/workers.h"
 
 #include <libdeflate.h>
 #include <lz4.h>
+#include <lz4hc.h>
 #include <lzma.h>
 #include <xxhash.h>
 #include <zstd.h>
@@ -152,4 +152,167 @@ rnt_status rnt_block_decompress(rnt_decompressor *decompressor, const void *bloc
             RNT_TRY_ALLOC(RNT_BUF_PUSH(&chunks, part), err);
     }
     return rnt_parallel_for(n_threads, RNT_BUF_COUNT(&chunks, chunk), decompress_one_of, chunks.data, err);
+}
+
+enum { CHUNK_HEADER_BYTES = 9, MAX_CHUNK_BYTES = 0xFFFFFF };
+
+typedef struct squeeze {
+    const uint8_t *in;
+    size_t length, plane_bytes;
+    unsigned level;
+    uint8_t *out;
+    size_t room;
+} squeeze;
+
+/* These return the compressed size, 0 if it passes the room, or OUT_OF_MEMORY. */
+#define OUT_OF_MEMORY SIZE_MAX
+
+/* zstd has one entropy table for each of its blocks, so each plane of a split page starts a new block. */
+static size_t to_zstd_by_plane(ZSTD_CCtx *zstd, const squeeze *part)
+{
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, (int)part->level);
+    ZSTD_CCtx_setPledgedSrcSize(zstd, part->length);
+    ZSTD_outBuffer out = {part->out, part->room, 0};
+    for (ZSTD_inBuffer in = {part->in, 0, 0}; in.size < part->length;) {
+        in.size = RNT_MIN(in.size + part->plane_bytes, part->length);
+        size_t left = ZSTD_compressStream2(zstd, &out, &in, in.size < part->length ? ZSTD_e_flush : ZSTD_e_end);
+        if (left)
+            return ZSTD_isError(left) ? left : 0;
+    }
+    return out.pos;
+}
+
+static size_t to_zstd(rnt_compressor *compressor, const squeeze *part)
+{
+    enum { MIN_PLANE_BYTES = 256 }; /* below it, a table costs more than it saves */
+    if (!compressor->zstd && !(compressor->zstd = ZSTD_createCCtx()))
+        return OUT_OF_MEMORY;
+    bool by_plane = part->plane_bytes < part->length && part->plane_bytes >= MIN_PLANE_BYTES &&
+                    part->plane_bytes % ZSTD_BLOCKSIZE_MAX;
+    size_t bytes =
+        by_plane ? to_zstd_by_plane(compressor->zstd, part)
+                 : ZSTD_compressCCtx(compressor->zstd, part->out, part->room, part->in, part->length, (int)part->level);
+    if (ZSTD_getErrorCode(bytes) == ZSTD_error_memory_allocation)
+        return OUT_OF_MEMORY;
+    return ZSTD_isError(bytes) ? 0 : bytes;
+}
+
+static size_t to_zlib(rnt_compressor *compressor, const squeeze *part)
+{
+    if (!compressor->deflate || compressor->deflate_level != part->level) {
+        libdeflate_free_compressor(compressor->deflate);
+        compressor->deflate = libdeflate_alloc_compressor((int)part->level);
+        compressor->deflate_level = part->level;
+    }
+    if (!compressor->deflate)
+        return OUT_OF_MEMORY;
+    return libdeflate_zlib_compress(compressor->deflate, part->in, part->length, part->out, part->room);
+}
+
+static size_t to_lz4(rnt_compressor *compressor, const squeeze *part)
+{
+    (void)compressor;
+    enum { FIRST_HIGH_LEVEL = 4 }; /* as in ROOT */
+    uint64_t checksum;
+    const char *in = (const char *)part->in;
+    char *out = (char *)part->out + sizeof checksum;
+    int length = (int)part->length, room = (int)(part->room - sizeof checksum);
+    size_t bytes = (size_t)(part->level < FIRST_HIGH_LEVEL ? LZ4_compress_default(in, out, length, room)
+                                                           : LZ4_compress_HC(in, out, length, room, (int)part->level));
+    checksum = htobe64(XXH64(out, bytes, 0));
+    memcpy(part->out, &checksum, sizeof checksum);
+    return bytes ? bytes + sizeof checksum : 0;
+}
+
+static size_t to_lzma(rnt_compressor *compressor, const squeeze *part)
+{
+    (void)compressor;
+    lzma_options_lzma options;
+    lzma_lzma_preset(&options, part->level);
+    options.dict_size = RNT_MIN(options.dict_size, RNT_MAX((uint32_t)part->length, LZMA_DICT_SIZE_MIN));
+    lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
+    size_t bytes = 0;
+    lzma_ret result = lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC32, NULL, part->in, part->length, part->out,
+                                                &bytes, part->room);
+    return result == LZMA_OK ? bytes : result == LZMA_MEM_ERROR ? OUT_OF_MEMORY : 0;
+}
+
+static const struct encoder {
+    const codec *codec;
+    size_t (*compress)(rnt_compressor *compressor, const squeeze *part);
+    unsigned algorithm, max_level;
+    unsigned scale; /* the codec's levels in one of ROOT's */
+} encoders[] = {
+    [RNT_CODEC_ZSTD] = {&codecs[0], to_zstd, 5, 19, 2},
+    [RNT_CODEC_ZLIB] = {&codecs[1], to_zlib, 1, 9, 1},
+    [RNT_CODEC_LZ4] = {&codecs[2], to_lz4, 4, 9, 1},
+    [RNT_CODEC_LZMA] = {&codecs[4], to_lzma, 2, 9, 1},
+};
+
+void rnt_compressor_clear(rnt_compressor *compressor)
+{
+    ZSTD_freeCCtx(compressor->zstd);
+    libdeflate_free_compressor(compressor->deflate);
+    *compressor = (rnt_compressor){0};
+}
+
+rnt_status rnt_compression_settle(rnt_compression *compression, rnt_error *err)
+{
+    if ((size_t)compression->codec >= RNT_COUNT(encoders))
+        return rnt_fail(err, RNT_EINVAL, "unknown codec %u", compression->codec);
+    compression->codec = compression->codec ? compression->codec : RNT_CODEC_ZSTD;
+    compression->level = compression->level ? compression->level : 1;
+    const struct encoder *encoder = &encoders[compression->codec];
+    if (encoder->codec && compression->level > encoder->max_level)
+        return rnt_fail(err, RNT_EINVAL, "the levels of %s run from 1 to %u", encoder->codec->name, encoder->max_level);
+    return RNT_OK;
+}
+
+uint32_t rnt_compression_setting(rnt_compression compression)
+{
+    const struct encoder *encoder = &encoders[compression.codec];
+    if (!encoder->codec)
+        return 0;
+    return 100 * encoder->algorithm + RNT_MIN((uint32_t)rnt_divide_up(compression.level, encoder->scale), 9U);
+}
+
+rnt_compression rnt_compression_of_setting(uint32_t setting)
+{
+    rnt_codec id = setting % 100 ? RNT_CODEC_ZLIB : RNT_CODEC_NONE;
+    for (rnt_codec other = RNT_CODEC_ZSTD; setting % 100 && other < RNT_COUNT(encoders); other++)
+        id = encoders[other].algorithm == setting / 100 ? other : id;
+    return (rnt_compression){id, RNT_MIN(setting % 100, 9U) * encoders[id].scale};
+}
+
+rnt_status rnt_block_compress(rnt_compressor *compressor, rnt_compression compression, const void *data, size_t length,
+                              size_t n_planes, rnt_buf *out, rnt_error *err)
+{
+    enum { SLACK_BYTES = 1024 }; /* the libraries want more room than they use */
+    const struct encoder *encoder = &encoders[compression.codec];
+    size_t start = out->bytes, done = 0;
+    while (encoder->codec && done < length) {
+        squeeze part = {.in = (const uint8_t *)data + done,
+                        .length = RNT_MIN(length - done, (size_t)MAX_CHUNK_BYTES),
+                        .plane_bytes = length / n_planes,
+                        .level = compression.level};
+        part.room = part.length + SLACK_BYTES;
+        uint8_t *header = rnt_buf_extend(out, CHUNK_HEADER_BYTES + part.room);
+        RNT_TRY_ALLOC(header, err);
+        part.out = header + CHUNK_HEADER_BYTES;
+        size_t bytes = encoder->compress(compressor, &part);
+        RNT_TRY_ALLOC(bytes != OUT_OF_MEMORY, err);
+        if (!bytes || CHUNK_HEADER_BYTES + bytes >= part.length)
+            break;
+        memcpy(header, encoder->codec->tag, 3);
+        memcpy(header + 3, &bytes, 3);
+        memcpy(header + 6, &part.length, 3);
+        out->bytes -= part.room - bytes;
+        done += part.length;
+    }
+    if (done < length) {
+        out->bytes = start;
+        RNT_TRY_ALLOC(rnt_buf_append(out, data, length), err);
+    }
+    return RNT_OK;
 }

@@ -53,6 +53,18 @@ TARGET RNT_KERNEL V8 NAMED(by_lane)(const V8 *v, size_t n, size_t i)
 #endif
 }
 
+/* The inverse: vector `i` of those whose lanes by_lane has put into the sequence `v`. */
+TARGET RNT_KERNEL V8 NAMED(from_lanes)(const V8 *v, size_t n, size_t i)
+{
+#if VECTOR_BYTES == 16
+    (void)n;
+    return v[i];
+#else
+    V8 first = v[i / 2], second = v[(n + i) / 2];
+    return (V8)(i % 2 ? SHUFFLE(V64, first, second, 2, 3, 6, 7) : SHUFFLE(V64, first, second, 0, 1, 4, 5));
+#endif
+}
+
 /* The running sums of the elements of `v`, of `width` bytes, from `*sum`, which has the same value in every element
  * and moves on to the last sum. */
 TARGET RNT_KERNEL V8 NAMED(accumulate)(V8 v, size_t width, V8 *sum)

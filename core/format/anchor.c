@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "codec/checksum.h"
+#include "format/put.h"
 
 enum { PREFIX_BYTES = 6 }; /* the byte count and class version of a ROOT object */
 
@@ -45,4 +46,26 @@ rnt_status rnt_anchor_load(rnt_meta *meta, const rnt_anchor_place *place, rnt_an
     if (out->version[0] != 1)
         return rnt_fail(err, RNT_EUNSUPPORTED, "format epoch %u is not supported", out->version[0]);
     return RNT_OK;
+}
+
+static void put_link(rnt_buf *buf, const rnt_link *link)
+{
+    rnt_put_be64(buf, link->offset);
+    rnt_put_be64(buf, link->stored_bytes);
+    rnt_put_be64(buf, link->length);
+}
+
+void rnt_anchor_put(rnt_buf *buf, const rnt_anchor *anchor, bool bare)
+{
+    enum { BYTE_COUNT_FLAG = 0x40000000, CLASS_VERSION = 2 };
+    rnt_put_be32(buf, BYTE_COUNT_FLAG | (RNT_ANCHOR_BYTES - RNT_CHECKSUM_BYTES - 4));
+    rnt_put_be16(buf, CLASS_VERSION);
+    size_t start = buf->bytes;
+    for (int i = 0; i < 4; i++)
+        rnt_put_be16(buf, anchor->version[i]);
+    put_link(buf, &anchor->header);
+    put_link(buf, &anchor->footer);
+    rnt_put_be64(buf, anchor->max_key_bytes);
+    if (!buf->failed)
+        (bare ? rnt_put_le64 : rnt_put_be64)(buf, rnt_checksum((const char *)buf->data + start, buf->bytes - start));
 }

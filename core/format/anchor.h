@@ -19,3 +19,6 @@ typedef struct rnt_anchor_place {
 } rnt_anchor_place;
 
 RNT_CHECKED rnt_status rnt_anchor_load(rnt_meta *meta, const rnt_anchor_place *place, rnt_anchor *out, rnt_error *err);
+
+/* Appends RNT_ANCHOR_BYTES bytes. */
+void rnt_anchor_put(rnt_buf *buf, const rnt_anchor *anchor, bool bare);

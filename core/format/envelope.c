@@ -49,3 +49,58 @@ rnt_status rnt_locator_parse(rnt_cursor *cur, rnt_link *out, rnt_error *err)
     out->offset = rnt_cursor_le64(&payload);
     return rnt_cursor_check(&payload, "locator", err);
 }
+
+static void patch(rnt_buf *buf, size_t at, uint64_t value)
+{
+    if (!buf->failed)
+        memcpy((char *)buf->data + at, &value, sizeof value);
+}
+
+void rnt_envelope_begin(rnt_buf *buf)
+{
+    rnt_put_le64(buf, 0);
+}
+
+uint64_t rnt_envelope_end(rnt_buf *buf, rnt_envelope_type type)
+{
+    patch(buf, 0, (buf->bytes + RNT_CHECKSUM_BYTES) << 16 | type);
+    uint64_t checksum = buf->failed ? 0 : rnt_checksum(buf->data, buf->bytes);
+    rnt_put_le64(buf, checksum);
+    return checksum;
+}
+
+size_t rnt_record_frame_begin(rnt_buf *buf)
+{
+    size_t start = buf->bytes;
+    rnt_put_le64(buf, 0);
+    return start;
+}
+
+size_t rnt_list_frame_begin(rnt_buf *buf, uint32_t n_items)
+{
+    size_t start = rnt_record_frame_begin(buf);
+    rnt_put_le32(buf, n_items);
+    return start;
+}
+
+void rnt_record_frame_end(rnt_buf *buf, size_t start)
+{
+    patch(buf, start, buf->bytes - start);
+}
+
+void rnt_list_frame_end(rnt_buf *buf, size_t start)
+{
+    patch(buf, start, start - buf->bytes);
+}
+
+void rnt_string_put(rnt_buf *buf, rnt_text text)
+{
+    rnt_put_le32(buf, (uint32_t)text.bytes);
+    rnt_buf_append(buf, text.data, text.bytes);
+}
+
+void rnt_locator_put(rnt_buf *buf, uint64_t offset, uint64_t stored_bytes)
+{
+    rnt_put_le32(buf, (uint32_t)stored_bytes);
+    rnt_put_le64(buf, offset);
+}

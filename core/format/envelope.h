@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "format/meta.h"
+#include "format/put.h"
 
 typedef enum rnt_envelope_type {
     RNT_ENVELOPE_HEADER = 1,
@@ -49,3 +50,18 @@ static inline rnt_text rnt_string_parse(rnt_cursor *cur)
 
 /* Sets the offset and stored size of `out`. Refuses a locator into an object store. */
 RNT_CHECKED rnt_status rnt_locator_parse(rnt_cursor *cur, rnt_link *out, rnt_error *err);
+
+/* An envelope takes the whole of `buf`, which starts empty. Ending it gives its checksum. */
+void rnt_envelope_begin(rnt_buf *buf);
+uint64_t rnt_envelope_end(rnt_buf *buf, rnt_envelope_type type);
+
+/* Beginning a frame gives the position by which it is ended. */
+size_t rnt_record_frame_begin(rnt_buf *buf);
+size_t rnt_list_frame_begin(rnt_buf *buf, uint32_t n_items);
+void rnt_record_frame_end(rnt_buf *buf, size_t start);
+void rnt_list_frame_end(rnt_buf *buf, size_t start);
+
+void rnt_string_put(rnt_buf *buf, rnt_text text);
+
+/* `stored_bytes` is below 2^31. */
+void rnt_locator_put(rnt_buf *buf, uint64_t offset, uint64_t stored_bytes);

@@ -41,3 +41,27 @@ rnt_status rnt_footer_parse(rnt_cursor payload, rnt_arena *arena, rnt_footer *ou
         RNT_TRY(parse_attribute_set(rnt_record_frame_parse(&sets), arena, &out->attribute_sets[i], err));
     return RNT_OK;
 }
+
+void rnt_footer_put(rnt_buf *buf, const rnt_footer *footer)
+{
+    rnt_put_le64(buf, 0); /* no feature flag */
+    rnt_put_le64(buf, footer->header_checksum);
+    size_t extension = rnt_record_frame_begin(buf);
+    for (int i = 0; i < 4; i++) /* uproot needs the lists even when they are empty */
+        rnt_list_frame_end(buf, rnt_list_frame_begin(buf, 0));
+    rnt_record_frame_end(buf, extension);
+
+    size_t groups = rnt_list_frame_begin(buf, footer->n_groups);
+    for (uint32_t i = 0; i < footer->n_groups; i++) {
+        const rnt_cluster_group *group = &footer->groups[i];
+        size_t record = rnt_record_frame_begin(buf);
+        rnt_put_le64(buf, group->first_entry);
+        rnt_put_le64(buf, group->n_entries);
+        rnt_put_le32(buf, group->n_clusters);
+        rnt_put_le64(buf, group->page_list.length);
+        rnt_locator_put(buf, group->page_list.offset, group->page_list.stored_bytes);
+        rnt_record_frame_end(buf, record);
+    }
+    rnt_list_frame_end(buf, groups);
+    rnt_list_frame_end(buf, rnt_list_frame_begin(buf, 0));
+}

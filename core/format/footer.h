@@ -26,3 +26,6 @@ typedef struct rnt_footer {
 } rnt_footer;
 
 RNT_CHECKED rnt_status rnt_footer_parse(rnt_cursor payload, rnt_arena *arena, rnt_footer *out, rnt_error *err);
+
+/* The payload of a footer with no schema extension and no attribute sets. */
+void rnt_footer_put(rnt_buf *buf, const rnt_footer *footer);

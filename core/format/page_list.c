@@ -78,3 +78,55 @@ rnt_status rnt_page_list_parse(rnt_cursor payload, const rnt_cluster_group *grou
     }
     return RNT_OK;
 }
+
+static void put_range(rnt_buf *buf, const rnt_column_range *range, uint64_t first_element)
+{
+    size_t frame = rnt_list_frame_begin(buf, range->n_pages);
+    for (uint32_t i = 0; i < range->n_pages; i++) {
+        const rnt_page *page = &range->pages[i];
+        uint32_t count = page->n_elements;
+        rnt_put_le32(buf, page->has_checksum ? -count : count);
+        rnt_locator_put(buf, page->offset, page->stored_bytes);
+    }
+    rnt_put_le64(buf, range->suppressed ? (uint64_t)INT64_MIN : first_element);
+    if (!range->suppressed)
+        rnt_put_le32(buf, range->compression);
+    rnt_list_frame_end(buf, frame);
+}
+
+void rnt_page_list_add(rnt_page_list *list, const rnt_cluster *cluster, const uint64_t *first_elements)
+{
+    size_t summary = rnt_record_frame_begin(&list->summaries);
+    rnt_put_le64(&list->summaries, cluster->first_entry);
+    rnt_put_le64(&list->summaries, cluster->n_entries);
+    rnt_record_frame_end(&list->summaries, summary);
+
+    size_t columns = rnt_list_frame_begin(&list->locations, cluster->n_ranges);
+    for (uint32_t i = 0; i < cluster->n_ranges; i++)
+        put_range(&list->locations, &cluster->ranges[i], first_elements[i]);
+    rnt_list_frame_end(&list->locations, columns);
+    list->n_clusters++;
+}
+
+static void put_items(rnt_buf *buf, rnt_buf *items, uint32_t n_items)
+{
+    size_t frame = rnt_list_frame_begin(buf, n_items);
+    rnt_buf_append(buf, items->data, items->bytes);
+    rnt_list_frame_end(buf, frame);
+    buf->failed |= items->failed;
+    items->bytes = 0;
+}
+
+void rnt_page_list_put(rnt_buf *buf, rnt_page_list *list, uint64_t header_checksum)
+{
+    rnt_put_le64(buf, header_checksum);
+    put_items(buf, &list->summaries, list->n_clusters);
+    put_items(buf, &list->locations, list->n_clusters);
+    list->n_clusters = 0;
+}
+
+void rnt_page_list_clear(rnt_page_list *list)
+{
+    rnt_buf_clear(&list->summaries);
+    rnt_buf_clear(&list->locations);
+}

@@ -36,3 +36,16 @@ typedef struct rnt_cluster {
 /* Appends the clusters of `group` that have entries to `clusters`; their ranges and pages go into `arena`. */
 RNT_CHECKED rnt_status rnt_page_list_parse(rnt_cursor payload, const rnt_cluster_group *group, uint64_t header_checksum,
                                            uint32_t n_columns, rnt_arena *arena, rnt_buf *clusters, rnt_error *err);
+
+/* A page list that grows by a cluster at a time. A zeroed one is empty. */
+typedef struct rnt_page_list {
+    rnt_buf summaries, locations;
+    uint32_t n_clusters;
+} rnt_page_list;
+
+/* `first_elements` has, for each column, the number of elements in earlier clusters. */
+void rnt_page_list_add(rnt_page_list *list, const rnt_cluster *cluster, const uint64_t *first_elements);
+
+/* Appends the payload of the envelope, and empties the list. */
+void rnt_page_list_put(rnt_buf *buf, rnt_page_list *list, uint64_t header_checksum);
+void rnt_page_list_clear(rnt_page_list *list);

@@ -176,3 +176,76 @@ rnt_status rnt_schema_parse(rnt_cursor header, rnt_cursor extension, rnt_arena *
     list_members(out);
     return RNT_OK;
 }
+
+static void put_field(rnt_buf *buf, const rnt_schema *schema, uint32_t id)
+{
+    const rnt_field_record *field = &schema->fields[id];
+    rnt_put_le32(buf, field->field_version);
+    rnt_put_le32(buf, field->type_version);
+    rnt_put_le32(buf, field->parent);
+    rnt_put_le16(buf, field->role);
+    rnt_put_le16(buf, field->flags);
+    rnt_string_put(buf, field->name);
+    rnt_string_put(buf, field->type_name);
+    rnt_string_put(buf, field->type_alias);
+    rnt_string_put(buf, field->description);
+    if (field->flags & RNT_FIELD_REPETITIVE)
+        rnt_put_le64(buf, field->array_size);
+    if (field->flags & RNT_FIELD_PROJECTED)
+        rnt_put_le32(buf, field->source);
+    if (field->flags & RNT_FIELD_CHECKSUM)
+        rnt_put_le32(buf, field->type_checksum);
+}
+
+static void put_column(rnt_buf *buf, const rnt_schema *schema, uint32_t id)
+{
+    const rnt_column_record *column = &schema->columns[id];
+    rnt_put_le16(buf, column->type_id);
+    rnt_put_le16(buf, (uint16_t)column->format.bits);
+    rnt_put_le32(buf, column->field);
+    rnt_put_le16(buf, column->format.has_range ? RNT_COLUMN_RANGE : 0);
+    rnt_put_le16(buf, column->representation);
+    if (column->format.has_range) {
+        rnt_put_f64(buf, column->format.min);
+        rnt_put_f64(buf, column->format.max);
+    }
+}
+
+static void put_alias(rnt_buf *buf, const rnt_schema *schema, uint32_t id)
+{
+    rnt_put_le32(buf, schema->aliases[id].column);
+    rnt_put_le32(buf, schema->aliases[id].field);
+}
+
+static void put_extra(rnt_buf *buf, const rnt_schema *schema, uint32_t id)
+{
+    const rnt_extra_type_info *extra = &schema->extras[id];
+    rnt_put_le32(buf, extra->content_id);
+    rnt_put_le32(buf, extra->type_version);
+    rnt_string_put(buf, extra->type_name);
+    rnt_string_put(buf, extra->content);
+}
+
+static void put_list(rnt_buf *buf, const rnt_schema *schema, uint32_t n,
+                     void (*put)(rnt_buf *buf, const rnt_schema *schema, uint32_t id))
+{
+    size_t list = rnt_list_frame_begin(buf, n);
+    for (uint32_t id = 0; id < n; id++) {
+        size_t record = rnt_record_frame_begin(buf);
+        put(buf, schema, id);
+        rnt_record_frame_end(buf, record);
+    }
+    rnt_list_frame_end(buf, list);
+}
+
+void rnt_schema_put(rnt_buf *buf, const rnt_schema *schema)
+{
+    rnt_put_le64(buf, 0); /* no feature flag */
+    rnt_string_put(buf, schema->name);
+    rnt_string_put(buf, schema->description);
+    rnt_string_put(buf, schema->writer);
+    put_list(buf, schema, schema->n_fields, put_field);
+    put_list(buf, schema, schema->n_columns, put_column);
+    put_list(buf, schema, schema->n_aliases, put_alias);
+    put_list(buf, schema, schema->n_extras, put_extra);
+}

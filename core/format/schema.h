@@ -63,3 +63,6 @@ typedef struct rnt_schema {
  * the result are in range. */
 RNT_CHECKED rnt_status rnt_schema_parse(rnt_cursor header, rnt_cursor extension, rnt_arena *arena, rnt_schema *out,
                                         rnt_error *err);
+
+/* The payload of a header envelope. It has no deferred columns, and needs none of the lists of ids. */
+void rnt_schema_put(rnt_buf *buf, const rnt_schema *schema);

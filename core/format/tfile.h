@@ -2,7 +2,7 @@
  * parser leaves its cursor failed if the record is malformed. */
 #pragma once
 
-#include "base/cursor.h"
+#include "format/put.h"
 
 enum {
     RNT_TFILE_HEADER_BYTES = 75, /* at most */
@@ -45,3 +45,23 @@ rnt_tfile_header rnt_tfile_header_parse(rnt_cursor *cur);
 rnt_tfile_directory rnt_tfile_directory_parse(rnt_cursor *cur);
 rnt_tfile_key rnt_tfile_key_parse(rnt_cursor *cur);
 rnt_text rnt_tfile_string_parse(rnt_cursor *cur);
+
+/* The last offset that the narrow forms are used for. */
+#define RNT_TFILE_NARROW_LIMIT UINT64_C(2000000000)
+
+/* A span that no record uses. The last one of a file starts at its end. */
+typedef struct rnt_tfile_gap {
+    uint64_t first, last;
+} rnt_tfile_gap;
+
+rnt_tfile_gap rnt_tfile_gap_parse(rnt_cursor *cur);
+
+/* A header and a directory go without the UUID that follows them. Keys are always wide. */
+void rnt_tfile_header_put(rnt_buf *buf, const rnt_tfile_header *header);
+void rnt_tfile_directory_put(rnt_buf *buf, const rnt_tfile_directory *directory);
+void rnt_tfile_key_put(rnt_buf *buf, const rnt_tfile_key *key);
+void rnt_tfile_string_put(rnt_buf *buf, rnt_text text);
+void rnt_tfile_gap_put(rnt_buf *buf, rnt_tfile_gap gap);
+
+/* What rnt_tfile_key_put appends. */
+size_t rnt_tfile_key_bytes(const rnt_tfile_key *key);

@@ -289,6 +289,129 @@ typedef void rnt_verify_report(void *context, uint64_t bytes_done, uint64_t byte
 RNT_API RNT_CHECKED rnt_status rnt_ntuple_verify(const rnt_ntuple *ntuple, rnt_verify_report *report, void *context,
                                                  rnt_error *err);
 
+/* ---- Writing ---- */
+
+typedef enum rnt_codec {
+    RNT_CODEC_DEFAULT, /* zstd; for rnt_merge, whatever each page has */
+    RNT_CODEC_NONE,
+    RNT_CODEC_ZSTD,
+    RNT_CODEC_ZLIB,
+    RNT_CODEC_LZ4,
+    RNT_CODEC_LZMA,
+} rnt_codec;
+
+typedef struct rnt_compression {
+    rnt_codec codec;
+    unsigned level; /* the codec's own: up to 19 for zstd and 9 for the others; 0 selects 1 */
+} rnt_compression;
+
+typedef enum rnt_write_mode {
+    RNT_WRITE_NEW,    /* a ROOT file, which appears under its name once it is complete and synced */
+    RNT_WRITE_BARE,   /* likewise, but ROOT's bare container, which holds one ntuple and no keys */
+    RNT_WRITE_APPEND, /* into the top directory of a ROOT file, or into a new one if there is none */
+} rnt_write_mode;
+
+/* Zero in any member selects its default. */
+typedef struct rnt_write_options {
+    rnt_write_mode mode;
+    bool replace; /* an existing file; when appending, give an existing ntuple a new cycle */
+    rnt_compression compression;
+    size_t page_bytes;      /* of the values of one page, at most; 1 MiB, and no more than 256 MiB */
+    uint64_t cluster_bytes; /* to aim for, as stored; 128 MiB. Before compression, ten times that at most. */
+    unsigned threads;       /* that compress, the caller among them; the CPUs the process may use, up to 32 */
+    bool unbuffered;        /* a writer stores each page when it is full, and holds one for each column */
+    rnt_span streamer_info; /* ROOT's description of the classes in streamer fields */
+} rnt_write_options;
+
+/* ROOT's write counters. Times are in nanoseconds, summed over threads. */
+typedef struct rnt_write_metrics {
+    uint64_t n_page_committed;                /* nPageCommitted */
+    uint64_t sz_write_payload;                /* szWritePayload: of pages as stored, those that are shared once */
+    uint64_t sz_zip;                          /* szZip: of pages before compression */
+    uint64_t time_wall_write, time_cpu_write; /* timeWallWrite, timeCpuWrite */
+    uint64_t time_wall_zip, time_cpu_zip;     /* timeWallZip, timeCpuZip */
+} rnt_write_metrics;
+
+/* Writes one ntuple. For one thread at a time. After a failure every further call fails. */
+typedef struct rnt_writer rnt_writer;
+
+/* Takes the name, description and fields of `schema`, which it borrows until it returns: the result of
+ * rnt_ntuple_open, or one filled in by hand. A field needs its `name` and `kind`, a leaf its `type`, an array its
+ * `array_size`, and all but leaves, strings and streamer fields their children. Items and alternatives need no name.
+ * A NULL `type_name` stands for the standard library's type, or for an untyped record. `projected_from` must be set
+ * on all fields of a top-level field or on none. A single encoding is used, even if it loses precision; with none or
+ * several, the column is split and has full precision. `options` may be NULL. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_open(const char *path, const rnt_ntuple *schema,
+                                               const rnt_write_options *options, rnt_writer **out, rnt_error *err);
+
+/* Without a successful rnt_writer_commit, leaves no new file and an existing one as it was. */
+RNT_API void rnt_writer_close(rnt_writer *writer);
+
+/* A column goes by the path that its file has in a mount: "jets.offsets", "jets/pt.f32", "shape.tags". */
+RNT_API RNT_CHECKED rnt_status rnt_writer_find_column(const rnt_writer *writer, const char *path, uint32_t *column,
+                                                      rnt_error *err);
+
+/* Copies the next `n` elements of a column's file. Offsets count over the whole ntuple and go without the 0 that
+ * their file starts with. A variant takes only its tags. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_append(rnt_writer *writer, uint32_t column, const void *elements, size_t n,
+                                                 rnt_error *err);
+
+/* Ends the column's page before it is full. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit_page(rnt_writer *writer, uint32_t column, rnt_error *err);
+
+/* A page as it is stored: packed in the column's encoding, then compressed or not. */
+typedef struct rnt_sealed_page {
+    uint32_t column;
+    uint32_t n_elements;
+    rnt_span bytes;
+    bool has_checksum; /* the last 8 of the bytes; it is verified, or else added */
+} rnt_sealed_page;
+
+/* Each page follows what its column has so far. In one cluster, a variant takes sealed pages or tags, not both. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit_sealed_page(rnt_writer *writer, const rnt_sealed_page *page,
+                                                             rnt_error *err);
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit_sealed_pages(rnt_writer *writer, const rnt_sealed_page *pages,
+                                                              size_t n_pages, rnt_error *err);
+
+/* Whether the open cluster has reached the size to aim for. Only the caller knows where an entry ends. */
+RNT_API bool rnt_writer_cluster_is_full(const rnt_writer *writer);
+
+/* Ends a cluster. Each column must have been given exactly the elements of `n_entries` more entries. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit_cluster(rnt_writer *writer, uint64_t n_entries, rnt_error *err);
+
+/* Writes the page list of the clusters so far. The writer also does so by itself, to bound its memory. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit_cluster_group(rnt_writer *writer, rnt_error *err);
+
+/* Completes the data set and syncs it to disk. No cluster may be open. */
+RNT_API RNT_CHECKED rnt_status rnt_writer_commit(rnt_writer *writer, rnt_error *err);
+
+RNT_API rnt_write_metrics rnt_writer_metrics(const rnt_writer *writer);
+
+/* Stores the floating-point fields whose stem matches a glob in an encoding that may lose precision. */
+typedef struct rnt_float_rule {
+    const char *pattern;
+    rnt_encoding encoding;
+} rnt_float_rule;
+
+typedef struct rnt_copy_options {
+    rnt_write_options write;
+    const char *name;                  /* of the ntuple; the one that it has, or else that of its directory */
+    bool drop_attributes;              /* attribute sets cannot be written: go on without them instead of failing */
+    const rnt_float_rule *float_rules; /* for rnt_pack_directory; the last that matches applies */
+    size_t n_float_rules;
+    void (*warn)(void *context, const char *message);
+    void *warn_context;
+    rnt_write_metrics *metrics; /* filled in on success, unless NULL */
+} rnt_copy_options;
+
+/* Writes the column files in `directory` as one ntuple. `options` may be NULL. */
+RNT_API RNT_CHECKED rnt_status rnt_pack_directory(const char *directory, const char *path,
+                                                  const rnt_copy_options *options, rnt_error *err);
+
+/* Writes each of `n` open ntuples, with all the files of its chain, by copying pages. `options` may be NULL. */
+RNT_API RNT_CHECKED rnt_status rnt_merge(const rnt_ntuple *const *ntuples, size_t n, const char *path,
+                                         const rnt_copy_options *options, rnt_error *err);
+
 /* ---- Names ---- */
 
 #define RNT_MAX_NAME_BYTES 233

@@ -27,6 +27,17 @@ static inline uint32_t rnt_series_column(const rnt_series *series, uint32_t repr
     return series->columns[(size_t)representation * series->stride];
 }
 
+/* What .schema.json calls a kind. It shows a wrapper as what it holds. */
+static inline const char *rnt_field_kind_name(rnt_field_kind kind)
+{
+    static const char *const names[] = {
+        [RNT_FIELD_LEAF] = "leaf",       [RNT_FIELD_LIST] = "list",     [RNT_FIELD_OPTIONAL] = "optional",
+        [RNT_FIELD_STRING] = "string",   [RNT_FIELD_BYTES] = "bytes",   [RNT_FIELD_ARRAY] = "array",
+        [RNT_FIELD_WRAPPER] = "wrapper", [RNT_FIELD_RECORD] = "record", [RNT_FIELD_VARIANT] = "variant",
+    };
+    return names[kind];
+}
+
 typedef struct rnt_field_shape {
     rnt_field_kind kind;
     rnt_type type; /* of a leaf */

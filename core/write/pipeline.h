@@ -18,11 +18,10 @@ typedef enum rnt_step_kind {
 typedef struct rnt_step {
     rnt_step_kind kind;
     uint32_t column, representation;
-    uint32_t compression; /* the setting for the page list */
-    uint64_t first, n;    /* elements */
-    size_t work_bytes;    /* roughly, to size batches by */
-    uint64_t base;        /* this and the next two are the owner's */
-    const void *origin, *part;
+    uint32_t compression;      /* the setting for the page list */
+    uint64_t first, n;         /* elements */
+    size_t work_bytes;         /* roughly, to size batches by */
+    const void *origin, *part; /* the owner's */
     rnt_span sealed; /* the result, with its checksum. Without `data`, it is the next bytes of the batch's `out`. */
 } rnt_step;
 

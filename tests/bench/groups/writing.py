@@ -135,7 +135,9 @@ def add_sample(made: Group, setting: Setting, name: str, sample: Path | None, nt
 
 
 def group(setting: Setting) -> Group:
-    made = Group("write", "Writing", "`rntuple` syncs its output before it ends; ROOT's writer and `hadd` do not.")
+    made = Group(
+        "write", "Writing", "`rntuple` and `hadd` are whole processes and sync their output; ROOT's writer does not."
+    )
     work = generated(setting, "quarter", data.ALL_FIELDS)
     add_pack(made, work)
     add_merge(made, work)

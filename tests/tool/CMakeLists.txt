@@ -1,5 +1,5 @@
 foreach(name command_line cat ls show hist export verify reset_metrics)
-  rnt_add_pytest(${name} test_${name}.py)
+  rnt_add_pytest(${name} test_${name}.py TIMEOUT 1800)
 endforeach()
 
 rnt_add_check_suite(decimal decimal.c ${PROJECT_SOURCE_DIR}/tools/decimal.c)

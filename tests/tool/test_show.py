@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 import struct
 from array import array
 
@@ -87,6 +88,7 @@ def test_json_holds_exactly_the_columns(source):
 
 @every_source
 def test_csv_and_tables_agree_with_json(source):
+    decoder, blanks = json.JSONDecoder(parse_constant=str), re.compile(" *")
     for ntuple in ntuples(source):
         chosen = source, "--ntuple", ntuple["path"], "--entries", ":300", "--strings", "binary"
         rows = jsonl(*chosen)
@@ -99,12 +101,11 @@ def test_csv_and_tables_agree_with_json(source):
                 else:
                     assert parse(cell.encode("latin-1")) == value
         for entry, (line, row) in enumerate(zip(rntuple("show", *chosen).stdout.split("\n")[1:-1], rows, strict=True)):
+            end = 0
             for value in entry, *row.values():
-                line = line.lstrip(" ")
-                cell, end = json.JSONDecoder(parse_constant=str).raw_decode(line)
+                cell, end = decoder.raw_decode(line, blanks.match(line, end).end())
                 assert cell == value
-                line = line[end:]
-            assert not line
+            assert end == len(line)
 
 
 @pytest.mark.parametrize("entries", ["0:0", "3:4", "17:83", "90:", ":5", "100:", "95:1000", ":"])

@@ -1,5 +1,6 @@
 """rntuple pack and rntuple merge."""
 
+import json
 import os
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from bench.workload import Workload, generated
 from support import program, root_prefix
 
 N_MERGED = 4
-SIZE, PEAK = "MB written", "peak MiB"
+SIZE, PAGES, PEAK = "MB written", "kB of pages", "peak MiB"
 DISK = "write and fsync"
 
 
@@ -112,25 +113,35 @@ def add_merge(made: Group, work: Workload) -> None:
     )
 
 
-def add_sample(made: Group, setting: Setting, name: str, sample: Path | None, ntuple: str) -> None:
-    """Sizes only. A sample holds other objects, or has other settings, so ROOT recompresses what pack wrote."""
-    folder, packed = setting.scratch / name, setting.scratch / f"{name}.root"
+def page_sizes(source: Path, ntuple: str) -> Result:
+    schema = call(program("rntuple"), "cat", source, f"{ntuple}/.schema.json")
+    stored: list[int] = []
+    json.loads(schema, object_hook=lambda field: stored.append(field.get("stored_bytes", 0)))
+    return Result(figures={PAGES: sum(stored) / 1e3})
 
-    def pack() -> Result:
+
+def add_sample(made: Group, setting: Setting, name: str, sample: Path | None, ntuple: str) -> None:
+    """The size of the pages, since a sample holds other objects too."""
+
+    def source() -> Path:
         if not sample:
             raise Unavailable(f"needs --{name}")
-        call(program("rntuple"), "export", sample, data.remove(folder))
-        return write(setting, program("rntuple"), "pack", folder / ntuple, output(setting))
+        return sample
 
     def root() -> Result:
-        pack()
-        return Result(figures=hadd(setting, "-f505", output(setting).replace(packed)).figures)
+        return page_sizes(source(), ntuple)
 
-    runs = [Run("hadd", root, slow=True), Run("rntuple", lambda: Result(figures=pack().figures), slow=True)]
+    def pack() -> Result:
+        folder = data.remove(setting.scratch / name)
+        call(program("rntuple"), "export", source(), folder)
+        write(setting, program("rntuple"), "pack", folder / ntuple, output(setting))
+        return page_sizes(output(setting), ntuple)
+
+    description = f"the sample's `{ntuple}`, packed, against its pages as ROOT wrote them with its default compression"
     made.add(
-        Row(name, runs, f"the size of the sample's `{ntuple}`, packed, against that file after `hadd -f505`"),
-        Limit(name, "rntuple", SIZE),
-        Limit(name, "rntuple", SIZE, 1.02, per=(name, "hadd")),
+        Row(name, [Run("ROOT", root, slow=True), Run("rntuple", pack, slow=True)], description),
+        Limit(name, "rntuple", PAGES),
+        Limit(name, "rntuple", PAGES, 1.02, per=(name, "ROOT")),
     )
 
 

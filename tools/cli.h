@@ -45,6 +45,7 @@ typedef struct cli_command {
     rnt_status (*run)(cli_job *job, rnt_error *err);
 } cli_command;
 
+extern const cli_command merge_command, pack_command;
 extern const cli_command ls_command, show_command, hist_command, cat_command, export_command, verify_command,
     reset_metrics_command;
 

@@ -5,8 +5,9 @@
 
 #include <signal.h>
 
-static const cli_command *const commands[] = {&ls_command,     &show_command,   &hist_command,          &cat_command,
-                                              &export_command, &verify_command, &reset_metrics_command, NULL};
+static const cli_command *const commands[] = {
+    &ls_command,     &show_command,          &hist_command, &cat_command,   &export_command,
+    &verify_command, &reset_metrics_command, &pack_command, &merge_command, NULL};
 
 static const int exit_codes[] = {
     [RNT_OK] = 0,           [RNT_ENOMEM] = 1, [RNT_EINVAL] = 2, [RNT_ENOENT] = 3, [RNT_ECORRUPT] = 4,

@@ -318,6 +318,7 @@ static rnt_status merge_chain(const rnt_chain *chain, rnt_output *output, const 
         output->options.compression =
             rnt_compression_of_setting(chain->info.compressions[chain->info.n_compressions - 1]);
     RNT_TRY_IN(build_model(&self, options->name, err), err, "%s", chain->info.name);
+    RNT_TRY(rnt_outfile_restrict(&output->file, chain->dataset->access, err));
     RNT_TRY(rnt_pipeline_init(&self.pipeline, output, &self.model, err));
     for (size_t m = 0; m < chain->n_members; m++) {
         const rnt_descriptor *descriptor = &chain->members[m].source->descriptor;

@@ -148,6 +148,8 @@ static rnt_status build_model(packer *self, rnt_error *err)
         const struct stat *status = &rnt_flat_files_get(&self->files, field->declared->file)->stat;
         field->identity[0] = status->st_dev;
         field->identity[1] = status->st_ino;
+        RNT_TRY(rnt_outfile_restrict(&self->output->file, (rnt_access){status->st_uid, status->st_gid, status->st_mode},
+                                     err));
     }
     RNT_TRY(rnt_model_finish(model, &self->output->options, err));
     return rnt_extent_measure(&self->extent, self->n_entries, err);

@@ -85,18 +85,13 @@ static void add_fields(printer *state, json_object *parent, const rnt_field *fie
 /* An atomic or enum shows as what it holds, under its own type; "wraps" lists the types inside it. */
 static void fill_field(printer *state, json_object *object, const rnt_field *field)
 {
-    static const char *const kinds[] = {
-        [RNT_FIELD_LEAF] = "leaf",     [RNT_FIELD_LIST] = "list",       [RNT_FIELD_OPTIONAL] = "optional",
-        [RNT_FIELD_STRING] = "string", [RNT_FIELD_BYTES] = "bytes",     [RNT_FIELD_ARRAY] = "array",
-        [RNT_FIELD_RECORD] = "record", [RNT_FIELD_VARIANT] = "variant",
-    };
     add_type(state, object, field);
     json_object *wraps = field->kind == RNT_FIELD_WRAPPER ? add_array(state, object, "wraps", 1) : NULL;
     while (field->kind == RNT_FIELD_WRAPPER) {
         field = field->children;
         add_type(state, add(state, wraps, NULL, json_object_new_object()), field);
     }
-    add_text(state, object, "kind", kinds[field->kind]);
+    add_text(state, object, "kind", rnt_field_kind_name(field->kind));
     if (field->struct_of_arrays)
         add(state, object, "struct_of_arrays", json_object_new_boolean(true));
     if (field->kind == RNT_FIELD_LEAF) {

@@ -98,6 +98,18 @@ void rnt_outfile_clear(rnt_outfile *file)
     free(file->path);
 }
 
+rnt_status rnt_outfile_restrict(rnt_outfile *file, rnt_access source, rnt_error *err)
+{
+    struct stat own;
+    if (file->existed || (source.mode & 0044) == 0044)
+        return RNT_OK;
+    if (fstat(file->fd, &own) != 0)
+        return fail_system(file, err);
+    mode_t allowed = source.mode & S_IRGRP && source.gid == own.st_gid ? 0660 : 0600;
+    /* EPERM comes from a filesystem without modes. */
+    return fchmod(file->fd, own.st_mode & allowed) == 0 || errno == EPERM ? RNT_OK : fail_system(file, err);
+}
+
 static void count_time(const rnt_outfile *file, rnt_stopwatch start)
 {
     rnt_stopwatch elapsed = rnt_stopwatch_elapsed(start);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "storage/access.h"
 
 #include <stdatomic.h>
 
@@ -27,6 +28,9 @@ typedef struct rnt_outfile {
 RNT_CHECKED rnt_status rnt_outfile_open(rnt_outfile *file, const char *path, const rnt_write_options *options,
                                         rnt_write_metrics *metrics, rnt_error *err);
 void rnt_outfile_clear(rnt_outfile *file);
+
+/* Closes a new file to those who may not read `source`, which it is made from. */
+RNT_CHECKED rnt_status rnt_outfile_restrict(rnt_outfile *file, rnt_access source, rnt_error *err);
 
 RNT_CHECKED rnt_status rnt_outfile_append(rnt_outfile *file, const void *data, size_t bytes, rnt_error *err);
 

@@ -11,7 +11,8 @@ enum {
     BEGIN = 100,
     DIRECTORY_VERSION = 5,
     BLOB_KEY_BYTES = 42,
-    MAX_GAP_BYTES = 18,
+    NARROW_GAP_BYTES = 10,
+    WIDE_GAP_BYTES = 18,
 };
 
 #define ANCHOR_CLASS "ROOT::RNTuple"
@@ -318,11 +319,13 @@ static rnt_status append_key_list(rnt_output *output, rnt_error *err)
     return append_record(output, &key, &list, err);
 }
 
-/* The last gap starts at the end of its own record, which therefore has room for either form of it. */
+/* The last gap starts at the end of its own record, whose size depends on the form of that gap. */
 static rnt_status append_gaps(rnt_output *output, rnt_error *err)
 {
     const uint64_t step = RNT_TFILE_NARROW_LIMIT / 2;
-    rnt_tfile_key key = make_key(output, "", output->file.name, "", output->gaps.bytes + MAX_GAP_BYTES);
+    rnt_tfile_key key = make_key(output, "", output->file.name, "", output->gaps.bytes + NARROW_GAP_BYTES);
+    if (key.seek_key + key.total_bytes >= RNT_TFILE_NARROW_LIMIT)
+        key = make_key(output, "", output->file.name, "", output->gaps.bytes + WIDE_GAP_BYTES);
     rnt_tfile_header *header = &output->header;
     header->seek_free = key.seek_key;
     header->free_bytes = key.total_bytes;
@@ -331,7 +334,6 @@ static rnt_status append_gaps(rnt_output *output, rnt_error *err)
     if (header->end > RNT_TFILE_NARROW_LIMIT && header->version < RNT_TFILE_WIDE_HEADER)
         header->version += RNT_TFILE_WIDE_HEADER;
     rnt_tfile_gap_put(&output->gaps, (rnt_tfile_gap){header->end, RNT_MAX(header->end / step + 1, 2U) * step});
-    rnt_buf_fill(&output->gaps, 0, key.length - output->gaps.bytes);
     return append_record(output, &key, &output->gaps, err);
 }
 

@@ -361,5 +361,9 @@ rnt_status rnt_merge(const rnt_ntuple *const *ntuples, size_t n, const char *pat
     RNT_TRY(rnt_output_open(path, &write, &output, err));
     for (size_t i = 0; i < n; i++)
         RNT_TRY(merge_chain(rnt_chain_of(ntuples[i]), output, options, err));
+    const rnt_dataset *dataset = rnt_chain_of(*ntuples)->dataset;
+    for (const rnt_input *input = dataset->inputs; input < dataset->inputs + dataset->n_inputs; input++)
+        if (input->has_ttree)
+            rnt_copy_warn(options, "%s: its TTrees are not copied", input->storage->name);
     return rnt_copy_commit(output, options, err);
 }

@@ -7,7 +7,7 @@ import pytest
 from reference import root_program, root_reads, use
 from writing import CHAINS, chain, contents, expected, export, interrupted, make, noise, ntuple_folders, refusal, within
 
-from support import FIXTURES, checksums, manifest, mount
+from support import FIXTURES, checksums, manifest, mount, program, run
 from support.manifests import sha256
 from tool import KINDS, every_source, rntuple
 
@@ -55,6 +55,13 @@ def test_codecs_and_large_pages(codec, tmp_path, out):
     folder = make(tmp_path / "T", {"x.i32": array.array("i", range(1000)).tobytes() * 4500})
     rntuple("pack", "--compression", codec, "--page-size=17M", folder, out)
     assert within(root_reads(out), "T") == checksums(folder)
+
+
+@pytest.mark.parametrize("container", ["root", "bare"])
+def test_the_library_in_cluster_groups(container, tmp_path, out):
+    run(program("rntuple").parents[1] / "tests/interop/write_container", container, out)
+    files = {"T/pt.offsets": [0, 2, 4, 6], "T/pt.f32": [2, 0.5, 4, 0.5, 6, 0.5], "T/n.u32": [2, 2, 2]}
+    assert root_reads(out) == checksums(make(tmp_path / "expected", files))
 
 
 def test_types_from_file_names(tmp_path, out):

@@ -17,16 +17,17 @@ static struct {
     int fd;
     bool debug;
     pthread_mutex_t lock; /* guards all below */
+    int stderr_fd;        /* while descriptor 2 is hidden */
     bool serving, detached;
     time_t period;
     unsigned n_lines;
     char last[LINE_BYTES];
-} state = {.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+} state = {.fd = -1, .stderr_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void emit_locked(const char *line)
 {
     if (!state.serving || (state.fd < 0 && !state.detached))
-        dprintf(STDERR_FILENO, "rntuplefs: %s\n", line);
+        dprintf(state.stderr_fd < 0 ? STDERR_FILENO : state.stderr_fd, "rntuplefs: %s\n", line);
     if (state.fd >= 0) {
         char stamp[32];
         struct tm parts;
@@ -98,6 +99,18 @@ bool log_open(const char *path, bool debug)
     if (path && (state.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0600)) < 0)
         log_line("log file %s: %s", path, strerror(errno));
     return !path || state.fd >= 0;
+}
+
+void log_hide_stderr(bool hide)
+{
+    pthread_mutex_lock(&state.lock);
+    int other = hide ? open("/dev/null", O_WRONLY | O_CLOEXEC) : state.stderr_fd;
+    state.stderr_fd = hide && other >= 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    if (other >= 0) {
+        dup2(other, STDERR_FILENO);
+        close(other);
+    }
+    pthread_mutex_unlock(&state.lock);
 }
 
 void log_start_serving(bool detached)

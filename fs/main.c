@@ -32,8 +32,11 @@ static bool serve(filesystem *fs, struct fuse_session *session, mount_point *poi
     tree_options.mount_point = point->premounted ? NULL : point->path;
     tree_options.warn = warn;
     rnt_error error;
-    if (rnt_tree_open((const char *const *)parsed->operands.argv, (size_t)parsed->operands.argc - 1, &tree_options,
-                      &fs->tree, &error) != RNT_OK) {
+    log_hide_stderr(!parsed->foreground);
+    rnt_status status = rnt_tree_open((const char *const *)parsed->operands.argv, (size_t)parsed->operands.argc - 1,
+                                      &tree_options, &fs->tree, &error);
+    log_hide_stderr(false);
+    if (status != RNT_OK) {
         log_line("%s", error.message);
         return false;
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from mount.common import descriptors
 from remote.mock import Mock, answer, behave, change, cut, stall
 from remote.servers import LOOPBACK, Minio, Nginx, Xrootd
 from remote.shell import FOREVER
@@ -111,6 +112,12 @@ def test_a_chain_of_urls_and_paths_can_be_mapped(server, foreground):
     sources = server.put("é b+c=d/a.root", a), b, server.put("c.root", c)
     with mount(*sources, options=TRUST, env=server.env, foreground=foreground) as mounted:
         assert checksums(mounted.path, read_mapped) == manifest(a.with_stem("abc"))
+
+
+def test_the_daemon_keeps_no_copy_of_its_callers_streams(server):
+    with mount(server.put("a.root", BULK), options=TRUST, env=server.env) as mounted:
+        assert is_right(mounted)
+        assert not [target for target in descriptors(mounted) if target.endswith("/stderr")]
 
 
 def test_the_tool_reads_urls(own_server):

@@ -8,7 +8,7 @@
 enum { BATCH_LISTS = 256, BATCH_BYTES = 16 << 20 };
 
 typedef struct rnt_known_schema {
-    uint64_t key[2]; /* the checksums of the header and of the extension */
+    uint64_t key; /* the checksum of the header's checksum and the extension's */
     rnt_schema schema;
     rnt_shape shape;
     UT_hash_handle hh;
@@ -39,15 +39,16 @@ void rnt_descriptor_clear(rnt_descriptor *descriptor)
 static rnt_status intern_schema(rnt_schemas *schemas, const rnt_envelope *header, rnt_cursor extension,
                                 rnt_descriptor *out, rnt_error *err)
 {
-    uint64_t key[2] = {header->checksum, rnt_checksum(extension.at, extension.left)};
+    uint64_t parts[2] = {header->checksum, rnt_checksum(extension.at, extension.left)};
+    uint64_t key = rnt_checksum(parts, sizeof parts);
     RNT_LOCK(&schemas->lock);
     rnt_known_schema *known;
-    HASH_FIND(hh, schemas->known, key, sizeof key, known);
+    HASH_FIND(hh, schemas->known, &key, sizeof key, known);
     if (!known) {
         RNT_TRY_ALLOC(RNT_ARENA_NEW(&schemas->arena, known, 1), err);
         RNT_TRY(rnt_schema_parse(header->payload, extension, &schemas->arena, &known->schema, err));
         RNT_TRY(rnt_shape_build(&known->schema, &schemas->arena, &known->shape, err));
-        memcpy(known->key, key, sizeof key);
+        known->key = key;
         HASH_ADD(hh, schemas->known, key, sizeof key, known);
         RNT_TRY_ALLOC(RNT_HASH_ADDED(known), err);
     }

@@ -65,6 +65,10 @@ void loop_catch_signals(void)
 static void *serve(void *argument)
 {
     loop *state = argument;
+    /* A thread that a request wakes should not push aside the reader that made it, which is busy with the one before.
+     */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     struct fuse_buf buffer = {0};
     for (;;) {
         int result = fuse_session_receive_buf(state->session, &buffer);

@@ -31,6 +31,8 @@ static bool serve(filesystem *fs, struct fuse_session *session, mount_point *poi
     rnt_options tree_options = parsed->tree;
     tree_options.mount_point = point->premounted ? NULL : point->path;
     tree_options.warn = warn;
+    if (tree_options.threads == 1) /* the library counts the request threads as one, and one must work ahead of them */
+        tree_options.threads = 2;
     rnt_error error;
     log_hide_stderr(!parsed->foreground);
     rnt_status status = rnt_tree_open((const char *const *)parsed->operands.argv, (size_t)parsed->operands.argc - 1,

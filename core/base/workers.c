@@ -23,13 +23,26 @@ unsigned rnt_cpu_count(void)
     return sched_getaffinity(0, sizeof sets, sets) == 0 ? (unsigned)CPU_COUNT_S(sizeof sets, sets) : 1;
 }
 
+/* The scheduler may leave a new thread waiting behind its creator for milliseconds, longer than a small job takes. So
+ * it starts on another CPU, and may then run on any. */
 static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    bool steered = CPU_COUNT(&others) && pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0;
+
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (started && steered)
+        pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
     return started;
 }
 

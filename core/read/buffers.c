@@ -6,8 +6,7 @@
 
 #include <sys/mman.h>
 
-#define MIN_MAPPED_BYTES (64 * RNT_KIB)
-#define GRAIN_BYTES (64 * RNT_KIB) /* a multiple of every machine's page size */
+#define MIN_MAPPED_BYTES (64 * RNT_KIB) /* a multiple of every machine's page size */
 #define HUGE_PAGE_BYTES (2 * RNT_MIB)
 #define REGION_BYTES (32 * RNT_MIB)
 #define MAX_IDLE_BYTES (24 * RNT_MIB) /* holds what one reader's window frees before it is wanted again */
@@ -21,9 +20,10 @@ size_t rnt_buffer_capacity(size_t bytes)
 {
     if (bytes < MIN_MAPPED_BYTES)
         return bytes;
-    /* Four sizes to each doubling, so that buffers for pages of like size can stand in for each other. */
-    size_t step = (size_t)1 << (61 - __builtin_clzl(bytes));
-    return rnt_round_up(bytes, RNT_MIN(RNT_MAX(step, GRAIN_BYTES), HUGE_PAGE_BYTES));
+    /* Few sizes, so that a buffer that is given back is soon taken again. With four sizes to each doubling, clearing
+     * fresh memory takes 9% of a cold read. */
+    return bytes > HUGE_PAGE_BYTES ? rnt_round_up(bytes, HUGE_PAGE_BYTES)
+                                   : (size_t)2 << (63 - __builtin_clzl(bytes - 1));
 }
 
 static void unmap(void *start, size_t bytes)

@@ -9,7 +9,7 @@
 #define DEFAULT_POOL_BYTES (256 * RNT_MIB)
 #define LOCAL_BATCH_BYTES (2 * RNT_MIB) /* stays in the cache between fetching and decoding */
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
-#define LOCAL_WINDOW_BYTES (4 * RNT_MIB) /* for each thread */
+#define LOCAL_WINDOW_BYTES (3 * RNT_MIB) /* for each thread: 2 leaves a mount's worker idle, and 4 is no faster */
 #define REMOTE_WINDOW_BYTES (64 * RNT_MIB)
 #define MAX_REMOTE_THREADS 128U
 #define MAX_WISHED_RUNS ((size_t)2048) /* bounds the work of one wish where pages are tiny */

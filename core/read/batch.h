@@ -17,6 +17,7 @@ typedef struct rnt_batch {
     size_t total_charge; /* with the slots' */
     bool started;
     void *buffer;
+    int cpu; /* that fetched it */
     rnt_read_plan plan;
     size_t n_slots, n_unfinished;
     rnt_range **wanted; /* the `sealed` of each slot */

@@ -4,6 +4,7 @@
 #include "base/scope.h"
 #include "base/table.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 
 #define MIN_MAPPED_BYTES (64 * RNT_KIB) /* a multiple of every machine's page size */
@@ -13,6 +14,7 @@
 
 typedef struct rnt_idle_buffer {
     size_t capacity;
+    int cpu;
     struct rnt_idle_buffer *prev, *next;
 } idle_buffer;
 
@@ -74,8 +76,12 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
         return malloc(RNT_MAX(bytes, 1));
     size_t capacity = rnt_buffer_capacity(bytes);
     RNT_LOCK(&buffers->lock);
-    idle_buffer *buffer;
-    DL_SEARCH_SCALAR(buffers->idle, buffer, capacity, capacity);
+    int cpu = sched_getcpu();
+    idle_buffer *buffer, *foreign = NULL;
+    for (buffer = buffers->idle; buffer && (buffer->capacity != capacity || buffer->cpu != cpu); buffer = buffer->next)
+        foreign = buffer->capacity == capacity ? buffer : foreign;
+    if (!buffer && buffers->idle_bytes > MAX_IDLE_BYTES / 3)
+        buffer = foreign;
     if (!buffer)
         return cut_locked(buffers, capacity);
     DL_DELETE(buffers->idle, buffer);
@@ -83,7 +89,7 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
     return buffer;
 }
 
-void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes)
+void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes, int cpu)
 {
     if (!buffer || bytes < MIN_MAPPED_BYTES) {
         free(buffer);
@@ -99,6 +105,7 @@ void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes)
         drop_oldest_locked(buffers);
     idle_buffer *idle = buffer;
     idle->capacity = capacity;
+    idle->cpu = cpu;
     DL_PREPEND(buffers->idle, idle);
     buffers->idle_bytes += capacity;
 }

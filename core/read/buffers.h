@@ -23,5 +23,6 @@ size_t rnt_buffer_capacity(size_t bytes);
 /* NULL when out of memory. */
 void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes);
 
-/* `bytes` is what the buffer was taken with. Accepts NULL. */
-void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes);
+/* `bytes` is what the buffer was taken with, and `cpu` the one that filled it, which gets it back if possible: where
+ * two CPUs share no cache, writing over each other's buffers makes decoding a third slower. Accepts NULL. */
+void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes, int cpu);

@@ -6,6 +6,8 @@
 #include "read/spill.h"
 #include "read/unseal.h"
 
+#include <sched.h>
+
 #define DEFAULT_POOL_BYTES (256 * RNT_MIB)
 #define LOCAL_BATCH_BYTES (2 * RNT_MIB) /* stays in the cache between fetching and decoding */
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
@@ -57,7 +59,7 @@ static void finish_locked(rnt_loader *loader, rnt_slot *slot)
     rnt_pool_unpin(pool, slot);
     if (--batch->n_unfinished)
         return;
-    rnt_buffer_give(&pool->buffers, batch->buffer, batch->plan.total_bytes);
+    rnt_buffer_give(&pool->buffers, batch->buffer, batch->plan.total_bytes, batch->cpu);
     rnt_pool_release(pool, batch->charge, batch->account);
     free(batch);
 }
@@ -70,7 +72,7 @@ static void spill(rnt_pool *pool, rnt_slot *slot)
                         : NULL;
     if (!mapping)
         return;
-    rnt_buffer_give(&pool->buffers, slot->data, bytes);
+    rnt_buffer_give(&pool->buffers, slot->data, bytes, slot->cpu);
     slot->data = mapping;
     slot->spilled = true;
 }
@@ -81,6 +83,7 @@ static void decode_locked(rnt_loader *loader, rnt_slot *slot)
     slot->run->n_decodes += !keeps_coming_back;
     DL_DELETE(loader->sealed, slot);
     slot->state = RNT_SLOT_DECODING;
+    slot->cpu = sched_getcpu();
     spare_decompressor *spare = loader->decompressors;
     if (spare)
         LL_DELETE(loader->decompressors, spare);
@@ -118,6 +121,7 @@ static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
     if (!remote)
         DL_DELETE(loader->waiting, batch);
     batch->started = true;
+    batch->cpu = sched_getcpu();
     pthread_mutex_unlock(&loader->pool.lock);
     uint64_t start = rnt_now();
     rnt_batch_fetch(batch, &loader->pool.buffers, !loader->page_by_page);
@@ -140,11 +144,26 @@ static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
     pthread_cond_broadcast(&loader->pool.changed);
 }
 
+/* The page to decode next. One that another CPU has just fetched is left to it while there is a batch to fetch. */
+static rnt_slot *choose_sealed_locked(const rnt_loader *loader)
+{
+    enum { MAX_PASSED = 16 };
+    int cpu = sched_getcpu(), n_passed = 0;
+    for (rnt_slot *slot = loader->sealed; slot; slot = slot->next) {
+        if (slot->batch->cpu == cpu || slot->batch->host)
+            return slot;
+        if (++n_passed > MAX_PASSED)
+            return loader->sealed;
+    }
+    return loader->waiting ? NULL : loader->sealed;
+}
+
 /* Does one piece of anybody's work. False if there is none. */
 static bool work_locked(rnt_loader *loader)
 {
-    if (loader->sealed)
-        decode_locked(loader, loader->sealed);
+    rnt_slot *slot = choose_sealed_locked(loader);
+    if (slot)
+        decode_locked(loader, slot);
     else if (loader->waiting)
         fetch_locked(loader, loader->waiting);
     else

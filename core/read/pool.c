@@ -34,7 +34,7 @@ void rnt_pool_drop(rnt_pool *pool, rnt_slot *slot)
     if (slot->spilled)
         rnt_spill_close(slot->data, bytes);
     else
-        rnt_buffer_give(&pool->buffers, slot->data, bytes);
+        rnt_buffer_give(&pool->buffers, slot->data, bytes, slot->cpu);
     slot->run->slot = NULL;
     free(slot->message);
     free(slot);

@@ -39,6 +39,7 @@ typedef struct rnt_slot {
     rnt_range sealed;
 
     void *data;   /* once done: the elements, or NULL after a failure */
+    int cpu;      /* that decoded it */
     bool spilled; /* `data` is a mapping of a file, not a buffer */
     rnt_status status;
     char *message;

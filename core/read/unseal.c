@@ -5,6 +5,8 @@
 #include "codec/unpack.h"
 #include "format/blob.h"
 
+#include <sched.h>
+
 size_t rnt_run_scratch_bytes(const rnt_column *column, const rnt_run *run)
 {
     const rnt_column_format *format = rnt_run_format(column, run);
@@ -89,9 +91,9 @@ rnt_status rnt_run_unseal(const rnt_unsealer *with, const rnt_column *column, rn
     void *scratch = scratch_bytes ? rnt_buffer_take(with->buffers, scratch_bytes) : NULL;
     void *data = scratch || !scratch_bytes ? rnt_buffer_take(with->buffers, bytes) : NULL;
     rnt_status status = data ? decode(with, column, run, sealed, scratch, data, err) : rnt_fail_memory(err);
-    rnt_buffer_give(with->buffers, scratch, scratch_bytes);
+    rnt_buffer_give(with->buffers, scratch, scratch_bytes, sched_getcpu());
     if (status != RNT_OK) {
-        rnt_buffer_give(with->buffers, data, bytes);
+        rnt_buffer_give(with->buffers, data, bytes, sched_getcpu());
         return status;
     }
     rnt_count(counters, RNT_N_PAGE_POPULATED, 1);

@@ -37,6 +37,7 @@ rnt_status rnt_file_open(rnt_tree *tree, rnt_id id, unsigned flags, rnt_file **o
     file->owns_content = !node || node->kind == RNT_NODE_METRICS;
     file->counters = file->owns_content || node->kind == RNT_NODE_SCHEMA ? NULL : &node->chain->counters;
     file->once = flags & RNT_FILE_ONCE && file->content->bytes >= MIN_ONCE_BYTES;
+    file->content->n_keepers += !file->once;
     *out = RNT_MOVE(file);
     return RNT_OK;
 }
@@ -47,6 +48,8 @@ void rnt_file_close(rnt_file *file)
         return;
     if (file->counted)
         rnt_loader_count_reader(file->unit->tree->context.loader, -1);
+    if (file->content)
+        file->content->n_keepers -= !file->once;
     if (file->owns_content)
         rnt_content_destroy(file->content);
     rnt_unit_auto(&file->unit);
@@ -134,7 +137,7 @@ static rnt_status gather_read(rnt_file *file, uint64_t offset, void *buffer, siz
                               rnt_gather *gather, rnt_error *err)
 {
     rnt_loader *loader = file->unit->tree->context.loader;
-    rnt_gather_init(gather, loader, buffer, borrow, file->once);
+    rnt_gather_init(gather, loader, buffer, borrow, !file->content->n_keepers);
     if (offset >= file->content->bytes || !bytes)
         return RNT_OK;
     request read = {.file = file, .offset = offset, .end = offset + RNT_MIN(bytes, file->content->bytes - offset)};

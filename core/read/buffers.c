@@ -80,7 +80,7 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
     idle_buffer *buffer, *foreign = NULL;
     for (buffer = buffers->idle; buffer && (buffer->capacity != capacity || buffer->cpu != cpu); buffer = buffer->next)
         foreign = buffer->capacity == capacity ? buffer : foreign;
-    if (!buffer && buffers->idle_bytes > MAX_IDLE_BYTES / 3)
+    if (!buffer && buffers->idle_bytes > MAX_IDLE_BYTES / 6)
         buffer = foreign;
     if (!buffer)
         return cut_locked(buffers, capacity);

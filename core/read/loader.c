@@ -294,7 +294,7 @@ void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_elem
     while (n_ready < n_runs && !needs_loading_locked(column, &column->runs[first + n_ready * step]))
         n_ready++;
     set_wish_locked(column, (struct rnt_wish){first + n_ready * step, n_runs - n_ready, backward, now});
-    if (n_ready < n_runs && n_ready <= n_runs / 2)
+    if (n_ready < n_runs && n_ready <= n_runs * 3 / 4)
         grant_wishes_locked(loader, column->source, now);
 }
 

@@ -1,5 +1,6 @@
 """The ways to read a workload, each as a run."""
 
+import mmap
 import os
 import subprocess
 import sys
@@ -26,8 +27,15 @@ ROOT_ONE, ROOT_IMT, ROOT_SPLIT = "ROOT 1 thread", "ROOT implicit MT", "ROOT read
 ROOT_BEST = (ROOT_IMT, ROOT_SPLIT)
 
 
+def wake_memory(work: Workload) -> None:
+    """A virtual machine may have returned its free memory to the host. Whoever ran first would pay to get it back."""
+    size = sum(column.size for column in work.columns)
+    mmap.mmap(-1, size + MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+
+
 def read_with_root(work: Workload, mode: str = "bulk", count: int = THREADS, source: object = None) -> Result:
     command = [work.setting.tool("rootread"), source or work.locate(), work.ntuple, mode, count, *work.fields]
+    wake_memory(work)
     return work.parse_peer(call_root(*command))
 
 
@@ -74,7 +82,7 @@ def cold(work: Workload, name: str = "cold read", pattern: Pattern = READ, optio
     """A fresh mount. The time is the reader's."""
 
     def measure() -> Result:
-        work.paths()  # before locate(), since it may read the source
+        wake_memory(work)  # before locate(), since it may read the source
         with mount(work.setting, work.locate(), options) as mounted:
             result = read_files(work, mounted.path, pattern)
             metrics = read_metrics(mounted.path)
@@ -119,6 +127,7 @@ def unprivileged(work: Workload, name: str, pattern: Pattern) -> Run:
         namespaces = ["unshare", "--mount", "--pid", "--kill-child", "--mount-proc"]
         programs = [program("rntuplefs").parent, setting.tool("reader")]
         arguments = [work.locate(), setting.options(), *pattern, *work.paths(Path("mnt"))]
+        wake_memory(work)
         with tempfile.TemporaryDirectory(dir="/tmp") as public:  # the cache may be closed to other users
             return work.parse_reader(call(*namespaces, HERE / "programs/unprivileged", public, *programs, *arguments))
 
@@ -130,7 +139,7 @@ def readahead_setting(point: Path) -> Path:
     return Path(f"/sys/class/bdi/{os.major(device)}:{os.minor(device)}/read_ahead_kb")
 
 
-def ceiling(work: Workload, name: str, pattern: Pattern, caching: str = "cached") -> Run:
+def ceiling(work: Workload, name: str, pattern: Pattern, caching: str = "cached", passes: int = 1) -> Run:
     """Files of the same sizes from programs/ceiling.c, with the readahead that the product has chosen."""
 
     def measure() -> Result:
@@ -141,7 +150,9 @@ def ceiling(work: Workload, name: str, pattern: Pattern, caching: str = "cached"
             point = served.path
             if int(readahead_setting(point).read_text()) != kib:
                 readahead_setting(point).write_text(str(kib))
-            output = call(work.setting.tool("reader"), *pattern, *(point / each for each in names))
-        return Result(float(output.split()[0]), note=f"readahead of {kib} KiB")
+            wake_memory(work)
+            for _ in range(passes):
+                output = call(work.setting.tool("reader"), *pattern, *(point / each for each in names))
+        return Result(float(output.split()[0]))
 
     return Run(name, measure, peer=True)

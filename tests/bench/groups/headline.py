@@ -41,7 +41,8 @@ def zstd(setting: Setting) -> Group:
         runs += [readers.cat(work, "cat 1 thread", 1), readers.cat(work, "cat all threads"), *cold_runs(work)]
         runs += [readers.unprivileged(work, "unprivileged read", READ)]
         runs += [readers.unprivileged(work, "unprivileged mmap", MMAP)]
-        group.add(Row(name, [*runs, readers.warm(work), readers.plain(work, "events")]))
+        runs += [readers.warm(work), readers.ceiling(work, "ceiling warm", READ, passes=3)]
+        group.add(Row(name, [*runs, readers.plain(work, "events")]))
     group.goals = [
         Speed(ROWS, "cat 1 thread", [ROOT_ONE], 3),
         Speed(ROWS, "cat all threads", ROOT_BEST, 3.5),
@@ -49,7 +50,7 @@ def zstd(setting: Setting) -> Group:
         Speed(ROWS, "unprivileged read", [ROOT_IMT]),
         Speed(ROWS, "unprivileged mmap", [ROOT_IMT]),
         Speed(ROWS, "warm read", [ROOT_IMT], 5),
-        Speed(ROWS, "warm read", ["plain file"], 0.9),
+        Speed(ROWS, "warm read", ["plain file"], 0.9, ceiling="ceiling warm"),
     ]
     return group
 

@@ -32,11 +32,15 @@ static rnt_status read_counted(rnt_meta *meta, const rnt_range *ranges, size_t n
     if (!n_ranges)
         return RNT_OK;
     rnt_counters counters = {0};
+    uint64_t start = rnt_now(), bytes = 0;
     RNT_TRY(meta->storage->ops->read(meta->storage, ranges, n_ranges, &counters, err));
     meta->n_retries += rnt_counters_get(&counters, RNT_N_RETRY);
     meta->n_reads += n_ranges;
     for (size_t i = 0; i < n_ranges; i++)
-        meta->read_bytes += ranges[i].bytes;
+        bytes += ranges[i].bytes;
+    meta->read_bytes += bytes;
+    double rate = (double)bytes * RNT_SECOND / (double)(rnt_now() - start + 1);
+    meta->storage->rate = RNT_MAX(meta->storage->rate, rate);
     return RNT_OK;
 }
 

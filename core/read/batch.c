@@ -11,14 +11,22 @@ size_t rnt_slot_resting_charge(const rnt_column *column, const rnt_run *run)
     return sizeof(rnt_slot) + rnt_buffer_capacity(rnt_run_decoded_bytes(column, run));
 }
 
-static size_t loading_charge(const rnt_column *column, const rnt_run *run)
+static size_t scratch_charge(const rnt_column *column, const rnt_run *run)
 {
-    return rnt_slot_resting_charge(column, run) + rnt_buffer_capacity(rnt_run_scratch_bytes(column, run));
+    return rnt_buffer_capacity(rnt_run_scratch_bytes(column, run));
+}
+
+/* A remote batch spends its time waiting, and its budget is better spent on more pages in flight. So it reserves
+ * scratch for its first page alone; the others find a buffer that one before them has given back. */
+static size_t loading_charge(const rnt_column *column, const rnt_run *run, size_t position)
+{
+    bool shares_scratch = position && column->source->storage->host;
+    return rnt_slot_resting_charge(column, run) + (shares_scratch ? 0 : scratch_charge(column, run));
 }
 
 bool rnt_picks_add(rnt_picks *picks, rnt_column *column, rnt_run *run)
 {
-    size_t sealed_bytes = rnt_run_sealed_bytes(run), charge = sealed_bytes + loading_charge(column, run);
+    size_t sealed_bytes = rnt_run_sealed_bytes(run), charge = sealed_bytes + loading_charge(column, run, picks->n);
     bool alone = rnt_run_is_split(column, run);
     if (picks->n && (alone || picks->n >= picks->max_runs || picks->charge + charge > picks->max_charge ||
                      picks->sealed_bytes + sealed_bytes > picks->max_sealed_bytes))
@@ -55,7 +63,7 @@ rnt_batch *rnt_batch_create(const rnt_picks *picks)
         }
         *slot = (rnt_slot){.column = picks->items[i].column, .run = picks->items[i].run, .n_pins = 1, .batch = batch};
         slot->sealed = (rnt_range){.offset = slot->run->page->offset, .bytes = rnt_run_sealed_bytes(slot->run)};
-        slot->charge = loading_charge(slot->column, slot->run);
+        slot->charge = loading_charge(slot->column, slot->run, i);
         batch->total_charge += slot->charge;
         batch->wanted[batch->n_slots++] = &slot->sealed;
     }

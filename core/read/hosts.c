@@ -3,18 +3,25 @@
 #include "base/arith.h"
 #include "base/table.h"
 
-/* The first allowance meets the default deadline at 140 kB/s. */
-#define FIRST_BYTES (4 * RNT_MIB)
-#define MIN_BYTES (256 * RNT_KIB)
+#define MIN_BYTES RNT_MIB /* meets the default deadline at 35 kB/s */
 #define MAX_BYTES (64 * RNT_MIB)
 #define MAX_FETCHES 32U
 
-rnt_host *rnt_hosts_get(rnt_host **hosts, const void *key)
+/* Allows what would arrive in an eighth of the deadline. */
+static void learn_rate(rnt_host *host, double bytes_a_second)
+{
+    double bytes = bytes_a_second * (double)host->deadline / RNT_SECOND / 8;
+    if (bytes > (double)host->allowed_bytes)
+        host->allowed_bytes = (size_t)RNT_MIN(bytes, (double)MAX_BYTES);
+}
+
+rnt_host *rnt_hosts_get(rnt_host **hosts, const rnt_storage *storage, uint64_t deadline)
 {
     rnt_host *host;
-    LL_SEARCH_SCALAR(*hosts, host, key, key);
+    LL_SEARCH_SCALAR(*hosts, host, key, storage->host);
     if (!host && (host = malloc(sizeof *host))) {
-        *host = (rnt_host){.key = key, .allowed_bytes = FIRST_BYTES};
+        *host = (rnt_host){.key = storage->host, .deadline = deadline, .allowed_bytes = MIN_BYTES};
+        learn_rate(host, storage->rate);
         LL_PREPEND(*hosts, host);
     }
     return host;
@@ -41,14 +48,12 @@ void rnt_host_begin(rnt_host *host, size_t bytes, size_t charge)
     host->charge += charge;
 }
 
-void rnt_host_end(rnt_host *host, size_t bytes, size_t charge, double deadline_share)
+void rnt_host_end(rnt_host *host, size_t bytes, size_t charge, uint64_t nanoseconds)
 {
-    /* What would arrive in an eighth of the deadline, at the rate that this fetch had. */
-    double sustainable = (double)bytes / 8 / RNT_MAX(deadline_share, 1e-9);
-    if (deadline_share > 0.25)
+    if (nanoseconds > host->deadline / 4)
         host->allowed_bytes = RNT_MAX(host->allowed_bytes / 2, MIN_BYTES);
-    else if (sustainable > (double)host->allowed_bytes)
-        host->allowed_bytes = (size_t)RNT_MIN(sustainable, (double)MAX_BYTES);
+    else
+        learn_rate(host, (double)bytes * RNT_SECOND / (double)(nanoseconds + 1));
     host->n_fetches--;
     host->bytes -= bytes;
     host->charge -= charge;

@@ -12,7 +12,7 @@
 #define LOCAL_BATCH_BYTES (2 * RNT_MIB) /* stays in the cache between fetching and decoding */
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
 #define LOCAL_WINDOW_BYTES (3 * RNT_MIB) /* for each thread: 2 leaves a mount's worker idle, and 4 is no faster */
-#define REMOTE_WINDOW_BYTES (64 * RNT_MIB)
+#define REMOTE_WINDOW_BYTES (128 * RNT_MIB)
 #define MAX_REMOTE_THREADS 128U
 #define MAX_WISHED_RUNS ((size_t)2048) /* bounds the work of one wish where pages are tiny */
 /* The kernel repeats a failed read for each 4 KiB of it, so a failure stands for a while before it is tried again. */
@@ -125,10 +125,10 @@ static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
     pthread_mutex_unlock(&loader->pool.lock);
     uint64_t start = rnt_now();
     rnt_batch_fetch(batch, &loader->pool.buffers, !loader->page_by_page);
-    double deadline_share = (double)(rnt_now() - start) / (double)loader->deadline;
+    uint64_t elapsed = rnt_now() - start;
     pthread_mutex_lock(&loader->pool.lock);
     if (remote)
-        rnt_host_end(remote, batch->plan.total_bytes, batch->total_charge, deadline_share);
+        rnt_host_end(remote, batch->plan.total_bytes, batch->total_charge, elapsed);
 
     size_t n_slots = batch->n_slots;
     for (size_t i = 0; i < n_slots; i++) { /* the last of them may free the batch */
@@ -203,7 +203,7 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     if (!batch)
         return NO_MEMORY;
     const void *key = batch->source->storage->host;
-    rnt_host *host = batch->host = key ? rnt_hosts_get(&loader->hosts, key) : NULL;
+    rnt_host *host = batch->host = key ? rnt_hosts_get(&loader->hosts, batch->source->storage, loader->deadline) : NULL;
     bool ahead = account == RNT_ACCOUNT_AHEAD;
     if ((key &&
          !(host && rnt_host_has_room(host, batch->plan.total_bytes, batch->total_charge, loader->pool.limit / 2))) ||
@@ -232,7 +232,8 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
 static void start_picks_locked(rnt_loader *loader, const rnt_source *source, rnt_picks *picks)
 {
     picks->max_runs = loader->page_by_page ? 1 : RNT_MAX_BATCH_RUNS;
-    const rnt_host *host = source->storage->host ? rnt_hosts_get(&loader->hosts, source->storage->host) : NULL;
+    const rnt_host *host =
+        source->storage->host ? rnt_hosts_get(&loader->hosts, source->storage, loader->deadline) : NULL;
     picks->max_sealed_bytes = host ? RNT_MIN(host->allowed_bytes / 2, REMOTE_BATCH_BYTES) : LOCAL_BATCH_BYTES;
     picks->max_charge = RNT_MIN(loader->pool.limit / 8, 4 * picks->max_sealed_bytes);
     picks->n = picks->sealed_bytes = picks->charge = 0;
@@ -451,10 +452,10 @@ void rnt_loader_count_reader(rnt_loader *loader, int change)
 size_t rnt_loader_window(const rnt_loader *loader, const rnt_source *source, uint64_t streak_bytes)
 {
     int n_readers = atomic_load_explicit(&loader->n_readers, memory_order_relaxed);
-    size_t share = loader->pool.limit / 4 / (size_t)RNT_MAX(n_readers, 1);
+    size_t share = loader->pool.limit / (source->storage->host ? 2 : 4) / (size_t)RNT_MAX(n_readers, 1);
     size_t most = source->storage->host ? REMOTE_WINDOW_BYTES : LOCAL_WINDOW_BYTES * loader->n_threads;
     /* The window grows with the evidence, and faster where a miss costs a round trip. */
-    size_t earned = RNT_MIN(streak_bytes, most) * (source->storage->host ? 64 : 8);
+    size_t earned = RNT_MIN(streak_bytes, most) * (source->storage->host ? 256 : 8);
     return RNT_MIN(RNT_MIN(share, most), earned);
 }
 

@@ -60,7 +60,9 @@ static void charge_to_demand(rnt_pool *pool, rnt_slot *slot)
 
 static bool make_room_ahead(rnt_pool *pool, size_t bytes)
 {
-    while (pool->used[RNT_ACCOUNT_AHEAD] + bytes > pool->limit / 2) {
+    if (bytes > pool->limit / 2)
+        return false;
+    while (pool->used[RNT_ACCOUNT_AHEAD] + bytes > pool->limit / 4 * 3) {
         rnt_slot *oldest = pool->idle[RNT_ACCOUNT_AHEAD];
         if (!oldest || rnt_now() - oldest->done_at < ABANDONED_AFTER)
             return false;

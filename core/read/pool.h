@@ -1,8 +1,8 @@
 /* The page pool: pages under one byte budget, evicted least recently used first.
  *
  * A load reserves all that it needs before it starts (stored bytes, scratch and the decoded pages), so it never waits
- * for memory later. Loads ahead of a reader take at most half the budget and never wait. One load too large for the
- * budget may be the *guest*, which is counted apart.
+ * for memory later. Loads ahead of a reader take at most three quarters of the budget and never wait. One load too
+ * large for the budget may be the *guest*, which is counted apart.
  *
  * Every function here needs the pool's lock. No I/O or decoding runs under it. Lock order: pool, workers, buffers. */
 #pragma once

@@ -7,6 +7,8 @@
 
 /* Two random reads touch by chance now and then; three hardly ever do, and nor do two from the start of the file. */
 enum { READS_IN_A_SEQUENCE = 3 };
+/* One read of this size from the start is a sequence already; a glance at a file takes less. */
+#define LARGE_READ_BYTES (256 * RNT_KIB)
 
 static bool continues(const rnt_stream *stream, uint64_t start, uint64_t end)
 {
@@ -21,7 +23,12 @@ bool rnt_streams_note(rnt_streams *streams, uint64_t offset, uint64_t bytes, rnt
     while (found < RNT_COUNT(streams->recent) - 1 && !continues(&streams->recent[found], offset, offset + bytes))
         found++;
     const rnt_stream *before = &streams->recent[found];
-    *out = (rnt_stream){.start = offset, .end = offset + bytes, .streak_bytes = bytes, .n_reads = offset ? 1 : 2};
+    *out = (rnt_stream){.start = offset,
+                        .end = offset + bytes,
+                        .streak_bytes = bytes,
+                        .n_reads = offset                     ? 1
+                                   : bytes < LARGE_READ_BYTES ? 2
+                                                              : 3};
     if (continues(before, offset, offset + bytes)) {
         bool settled = before->n_reads >= READS_IN_A_SEQUENCE, moved = offset != before->start;
         out->backward = settled ? before->backward : offset < before->start;

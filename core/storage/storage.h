@@ -32,6 +32,7 @@ struct rnt_storage {
     struct timespec mtime;
     rnt_access access;
     const void *host; /* NULL if local; otherwise the same for all sources that fail together */
+    double rate;      /* bytes a second that reading the metadata has shown the link to carry; 0 if unknown */
     void *head;       /* from malloc, or NULL: the first bytes, if opening read them. Whoever parses them frees them. */
     size_t head_bytes;
 };

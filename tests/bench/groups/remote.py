@@ -39,7 +39,7 @@ def add_protocol(made: Group, setting: Setting, protocol: str, kind: type[Server
     @cache
     def serve() -> tuple[Server, str]:
         server = setting.resources.enter_context(kind())
-        return server, server.put("events.root", data.source(setting, "quarter"))
+        return server, server.put("events.root", data.source(setting, "events"))
 
     @cache
     def distant() -> str:
@@ -74,7 +74,7 @@ def latency(setting: Setting) -> Group:
     made = Group(
         "remote",
         "Remote files",
-        f"{setting.entries // 4:,} entries from nginx and xrootd, through a loopback proxy that adds "
+        f"{setting.entries:,} entries from nginx and xrootd, through a loopback proxy that adds "
         f"{ROUND_TRIP_MS} ms to each round trip and to each new connection. Times include opening the file. The server "
         "and the proxy share the CPUs with the reader.",
     )

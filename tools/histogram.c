@@ -190,6 +190,49 @@ DEFINE_FLOAT_KERNEL(add_f64, double, int64_t, INT64_MAX)
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-signed-char-misuse) */
 
+/* Most chunks of floats need none of that care. If their sizes lie within 2^17 of each other, any sum of them is exact
+ * in a double; and bins of a moderate width can be found in floats. False if the chunk is not such a one. */
+KERNEL bool add_tame_floats(histogram *self, const void *data, size_t n)
+{
+    typedef float element __attribute__((aligned(1), may_alias));
+    typedef int32_t element_bits __attribute__((aligned(1), may_alias));
+    enum { MAX_SPREAD = 17 << 23, MIN_SIZE = 64 << 23, MAX_SIZE = 192 << 23, SUMS = 16, MAX_EXPONENT = 100 };
+    const element *values = data;
+    int32_t min = INT32_MAX, max = INT32_MIN, smallest = INT32_MAX;
+    for (size_t i = 0; i < n; i++) {
+        int32_t bits = ((const element_bits *)data)[i], size = bits & INT32_MAX, key = bits < 0 ? -size : size;
+        int32_t below = (size - 1) & INT32_MAX; /* 0 counts as largest */
+        min = CLI_MIN(min, key);
+        max = CLI_MAX(max, key);
+        smallest = CLI_MIN(smallest, below);
+    }
+    int32_t largest = CLI_MAX(max, -min);
+    if (n % SUMS || !largest || smallest < MIN_SIZE || largest > MAX_SIZE || largest - smallest > MAX_SPREAD ||
+        abs(self->exponent) > MAX_EXPONENT)
+        return false;
+    int32_t bits[2] = {min < 0 ? -min | INT32_MIN : min, max < 0 ? -max | INT32_MIN : max};
+    float extremes[2];
+    memcpy(extremes, bits, sizeof bits);
+    cover(self, extremes[0], extremes[1], n);
+
+    double sums[SUMS] = {0}, total = 0;
+    for (size_t i = 0; i < n; i += SUMS)
+        for (size_t k = 0; k < SUMS; k++)
+            sums[k] += values[i + k];
+    for (size_t k = 0; k < SUMS; k++)
+        total += sums[k];
+    add_to_sum(self, total);
+
+    float width = ldexpf(1, self->exponent), scale = 1 / width;
+    int32_t bins[CHUNK], first_bin = (int32_t)self->first_bin;
+    for (size_t i = 0; i < n; i++) {
+        int32_t bin = (int32_t)(values[i] * scale);
+        bins[i] = bin - ((float)bin * width > values[i]) - first_bin;
+    }
+    count_bins(self, bins, n);
+    return true;
+}
+
 KERNEL void add_chunk(histogram *self, const void *data, size_t n)
 {
     switch (self->type) {
@@ -208,7 +251,7 @@ KERNEL void add_chunk(histogram *self, const void *data, size_t n)
     case RNT_TYPE_U64:
         return add_u64(self, data, n);
     case RNT_TYPE_F32:
-        return add_f32(self, data, n);
+        return add_tame_floats(self, data, n) ? (void)0 : add_f32(self, data, n);
     case RNT_TYPE_F64:
         return add_f64(self, data, n);
     default:

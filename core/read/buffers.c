@@ -84,7 +84,7 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
         buffer = foreign;
     if (!buffer)
         return cut_locked(buffers, capacity);
-    DL_DELETE(buffers->idle, buffer);
+    DL_DELETE(buffers->idle, buffer); /* NOLINT(clang-analyzer-core.NullDereference): it is in the list */
     buffers->idle_bytes -= capacity;
     return buffer;
 }

@@ -1,4 +1,4 @@
-"""Mounts for one measurement. Those of the tests need pidfd_open, which conda-forge's Python lacks."""
+"""Mounts for one measurement: of the product, timed or not, and of the ceiling filesystem."""
 
 import contextlib
 import re

@@ -34,6 +34,12 @@ static _Thread_local struct {
     size_t bytes;
 } scratch;
 
+static void drop_scratch(void)
+{
+    free(scratch.data);
+    scratch.data = NULL;
+}
+
 void *loop_scratch(size_t bytes)
 {
     if (bytes > scratch.bytes || !scratch.data) {
@@ -83,13 +89,15 @@ static void *serve(void *argument)
         if (!--state->n_listening && !atomic_exchange(&state->watched, true))
             sem_post(&attention);
         fuse_session_process_buf(state->session, &buffer);
+        if (state->n_running > state->n_steady) /* a crowd of threads that mostly wait must not each keep a buffer */
+            drop_scratch();
         if (state->n_listening++ >= state->n_steady) { /* one of the extra threads has done its part */
             state->n_listening--;
             break;
         }
     }
     free(buffer.mem);
-    free(scratch.data);
+    drop_scratch();
     state->n_running--;
     sem_post(&attention);
     return NULL;
@@ -142,6 +150,8 @@ bool loop_run(struct fuse_session *session, const mount_point *point, rnt_tree *
     }
     for (unsigned i = 1; i < state.n_steady; i++)
         start_server(&state);
+
+    rnt_tree_warm_up(tree);
 
     for (bool detached = false; state.n_running;) {
         if (state.watched && !state.over)

@@ -4,6 +4,7 @@
 #include "loop.h"
 #include "operations.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +76,9 @@ int main(int argc, char **argv)
     daemon_occupy_standard_descriptors();
     allow_more_descriptors();
     signal(SIGPIPE, SIG_IGN);
+    /* Threads come and go, and what they free must not linger in a heap for each of them. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+    mallopt(M_ARENA_MAX, 2);
     options parsed;
     int status = !options_parse(argc, argv, &parsed) ? EXIT_USAGE : parsed.finished ? EXIT_SUCCESS : run(&parsed);
     options_clear(&parsed);

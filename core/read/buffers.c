@@ -10,7 +10,6 @@
 #define MIN_MAPPED_BYTES (64 * RNT_KIB) /* a multiple of every machine's page size */
 #define HUGE_PAGE_BYTES (2 * RNT_MIB)
 #define REGION_BYTES (32 * RNT_MIB)
-#define MAX_IDLE_BYTES (24 * RNT_MIB) /* holds what one reader's window frees before it is wanted again */
 
 typedef struct rnt_idle_buffer {
     size_t capacity;
@@ -70,6 +69,20 @@ static void *cut_locked(rnt_buffers *buffers, size_t capacity)
     return buffers->fresh - capacity;
 }
 
+void rnt_buffers_warm_up(rnt_buffers *buffers, size_t bytes)
+{
+    pthread_mutex_lock(&buffers->lock);
+    char *start = cut_locked(buffers, bytes);
+    if (start) { /* it stays fresh */
+        buffers->fresh = start;
+        buffers->fresh_bytes += bytes;
+    }
+    pthread_mutex_unlock(&buffers->lock);
+    /* This changes no byte, so readers may take the memory meanwhile. Kernels before 5.14 refuse it. */
+    if (start)
+        madvise(start, bytes, MADV_POPULATE_WRITE);
+}
+
 void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
 {
     if (bytes < MIN_MAPPED_BYTES)
@@ -80,7 +93,7 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
     idle_buffer *buffer, *foreign = NULL;
     for (buffer = buffers->idle; buffer && (buffer->capacity != capacity || buffer->cpu != cpu); buffer = buffer->next)
         foreign = buffer->capacity == capacity ? buffer : foreign;
-    if (!buffer && buffers->idle_bytes > MAX_IDLE_BYTES / 6)
+    if (!buffer && buffers->idle_bytes > buffers->max_idle_bytes / 6)
         buffer = foreign;
     if (!buffer)
         return cut_locked(buffers, capacity);
@@ -96,12 +109,12 @@ void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes, int cpu)
         return;
     }
     size_t capacity = rnt_buffer_capacity(bytes);
-    if (capacity > MAX_IDLE_BYTES) {
+    if (capacity > buffers->max_idle_bytes) {
         unmap(buffer, capacity);
         return;
     }
     RNT_LOCK(&buffers->lock);
-    while (buffers->idle && buffers->idle_bytes + capacity > MAX_IDLE_BYTES)
+    while (buffers->idle && buffers->idle_bytes + capacity > buffers->max_idle_bytes)
         drop_oldest_locked(buffers);
     idle_buffer *idle = buffer;
     idle->capacity = capacity;

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 typedef struct rnt_buffers {
+    size_t max_idle_bytes;
     pthread_mutex_t lock;         /* guards all below */
     struct rnt_idle_buffer *idle; /* the latest first */
     size_t idle_bytes;
@@ -14,8 +15,10 @@ typedef struct rnt_buffers {
     size_t fresh_bytes;
 } rnt_buffers;
 
-#define RNT_BUFFERS_INIT ((rnt_buffers){.lock = PTHREAD_MUTEX_INITIALIZER})
 void rnt_buffers_clear(rnt_buffers *buffers);
+
+/* Takes the page faults of the next `bytes` bytes of fresh memory now. */
+void rnt_buffers_warm_up(rnt_buffers *buffers, size_t bytes);
 
 /* What a buffer of `bytes` bytes really takes. */
 size_t rnt_buffer_capacity(size_t bytes);

@@ -6,13 +6,16 @@
 
 /* A page loaded ahead that nobody has asked for in this long stops holding up other loads ahead. */
 #define ABANDONED_AFTER (2 * RNT_SECOND)
+/* Kept beside the budget: what one reader's window frees before it is wanted again. */
+#define MAX_IDLE_BYTES (24 * RNT_MIB)
 
 void rnt_pool_init(rnt_pool *pool, size_t limit)
 {
-    *pool = (rnt_pool){.limit = limit,
-                       .buffers = RNT_BUFFERS_INIT,
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .changed = PTHREAD_COND_INITIALIZER};
+    *pool =
+        (rnt_pool){.limit = limit,
+                   .buffers = {.max_idle_bytes = RNT_MIN(limit / 4, MAX_IDLE_BYTES), .lock = PTHREAD_MUTEX_INITIALIZER},
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .changed = PTHREAD_COND_INITIALIZER};
 }
 
 void rnt_pool_clear(rnt_pool *pool)

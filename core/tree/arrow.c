@@ -74,7 +74,7 @@ typedef struct body_end {
 
 static uint64_t place_buffer(const arrow *self, uint64_t bytes, body_end *end)
 {
-    uint64_t guard_bytes = bytes >= 8 * self->content.readahead_bytes ? 2 * self->content.readahead_bytes : 0;
+    uint64_t guard_bytes = bytes >= 4 * self->content.readahead_bytes ? 2 * self->content.readahead_bytes : 0;
     uint64_t at = end->offset + (end->guarded ? 0 : guard_bytes);
     if (bytes)
         *end = (body_end){at + rnt_round_up(bytes, ALIGNMENT) + guard_bytes, guard_bytes != 0};
@@ -338,9 +338,9 @@ rnt_status rnt_arrow_create(rnt_chain *chain, rnt_content **out, rnt_error *err)
     RNT_TRY_ALLOC(self->fields = rnt_arena_copy(&content->arena, fields.data, fields.bytes), err);
     self->n_fields = RNT_BUF_COUNT(&fields, rnt_arrow_field);
     self->chain = chain;
-    /* A sixteenth of a typical column of floats in a batch, between the kernel's default and FUSE's largest request. */
+    /* An eighth of a typical column of floats in a batch, between the kernel's default and FUSE's largest request. */
     uint64_t n_rows = chain->info.n_entries / RNT_MAX(chain->info.n_clusters, 1);
-    content->readahead_bytes = 128 * RNT_KIB * RNT_MIN(RNT_MAX(n_rows / 4 / (128 * RNT_KIB), 1), 8);
+    content->readahead_bytes = 128 * RNT_KIB * RNT_MIN(RNT_MAX(n_rows / 2 / (128 * RNT_KIB), 1), 8);
     pthread_mutex_init(&self->lock, NULL);
     for (const rnt_arrow_field *field = self->fields; field < self->fields + self->n_fields; field++) {
         self->n_buffers += (size_t)(field->type != RNT_ARROW_NULL) + !!field->offsets + !!field->values;

@@ -83,7 +83,7 @@ static bool has_strayed(const request *read, const rnt_extent *extent)
 }
 
 /* Has what the reader will want after `at` loaded ahead. That is more of the same array, wherever in the file it
- * lies. Where a file interleaves arrays, the reader may want the others first, so only a step of the next part. */
+ * lies. Where a file interleaves arrays, the reader may want the others first, so only the start of the next part. */
 static void look_ahead(const request *read, const rnt_extent *extent, uint64_t at)
 {
     const rnt_array *array = extent->array;
@@ -106,7 +106,7 @@ static void look_ahead(const request *read, const rnt_extent *extent, uint64_t a
     uint64_t n_step = STEP_BYTES / decoded_bytes;
     uint64_t end = first + (read->backward ? n_wanted : RNT_MAX(n_wanted, n_ahead + RNT_MIN(n_wanted, n_step)));
     if (interleaved)
-        end = RNT_MIN(end, array->starts[extent->member] + slice->first + slice->n_elements + n_step);
+        end = RNT_MIN(end, array->starts[extent->member] + slice->first + slice->n_elements + 2 * n_step);
     rnt_array_wish(array, read->backward ? first - RNT_MIN(first, n_ahead) : first, end, read->backward);
 }
 

@@ -151,8 +151,6 @@ bool loop_run(struct fuse_session *session, const mount_point *point, rnt_tree *
     for (unsigned i = 1; i < state.n_steady; i++)
         start_server(&state);
 
-    rnt_tree_warm_up(tree);
-
     for (bool detached = false; state.n_running;) {
         if (state.watched && !state.over)
             watch(&state);

@@ -68,9 +68,6 @@ typedef struct rnt_options {
 RNT_API RNT_CHECKED rnt_status rnt_tree_open(const char *const *sources, size_t n_sources, const rnt_options *options,
                                              rnt_tree **out, rnt_error *err);
 
-/* For a program that will now wait for its first read: gets the memory and threads that a large one needs. */
-RNT_API void rnt_tree_warm_up(rnt_tree *tree);
-
 /* Makes remote fetches, running and future, fail at once. For use before closing a tree that others are reading. */
 RNT_API void rnt_tree_cancel(rnt_tree *tree);
 

@@ -69,20 +69,6 @@ static void *cut_locked(rnt_buffers *buffers, size_t capacity)
     return buffers->fresh - capacity;
 }
 
-void rnt_buffers_warm_up(rnt_buffers *buffers, size_t bytes)
-{
-    pthread_mutex_lock(&buffers->lock);
-    char *start = cut_locked(buffers, bytes);
-    if (start) { /* it stays fresh */
-        buffers->fresh = start;
-        buffers->fresh_bytes += bytes;
-    }
-    pthread_mutex_unlock(&buffers->lock);
-    /* This changes no byte, so readers may take the memory meanwhile. Kernels before 5.14 refuse it. */
-    if (start)
-        madvise(start, bytes, MADV_POPULATE_WRITE);
-}
-
 void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes)
 {
     if (bytes < MIN_MAPPED_BYTES)

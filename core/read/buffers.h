@@ -17,9 +17,6 @@ typedef struct rnt_buffers {
 
 void rnt_buffers_clear(rnt_buffers *buffers);
 
-/* Takes the page faults of the next `bytes` bytes of fresh memory now. */
-void rnt_buffers_warm_up(rnt_buffers *buffers, size_t bytes);
-
 /* What a buffer of `bytes` bytes really takes. */
 size_t rnt_buffer_capacity(size_t bytes);
 

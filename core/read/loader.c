@@ -13,7 +13,6 @@
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
 #define LOCAL_WINDOW_BYTES (3 * RNT_MIB) /* for each thread: 2 leaves a mount's worker idle, and 4 is no faster */
 #define REMOTE_WINDOW_BYTES (128 * RNT_MIB)
-#define WARM_BYTES (16 * RNT_MIB) /* what one sequential reader of a mount comes to use */
 #define MAX_REMOTE_THREADS 128U
 #define MAX_WISHED_RUNS ((size_t)2048) /* bounds the work of one wish where pages are tiny */
 /* The kernel repeats a failed read for each 4 KiB of it, so a failure stands for a while before it is tried again. */
@@ -443,15 +442,6 @@ void rnt_loader_close(rnt_loader *loader)
     rnt_hosts_clear(&loader->hosts);
     rnt_pool_clear(&loader->pool);
     free(loader);
-}
-
-void rnt_loader_warm_up(rnt_loader *loader, uint64_t data_bytes)
-{
-    if (data_bytes < WARM_BYTES || loader->pool.limit < WARM_BYTES)
-        return;
-    rnt_buffers_warm_up(&loader->pool.buffers, WARM_BYTES);
-    RNT_LOCK(&loader->pool.lock);
-    call_workers_locked(loader, 1);
 }
 
 void rnt_loader_count_reader(rnt_loader *loader, int change)

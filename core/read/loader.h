@@ -14,9 +14,6 @@ rnt_loader *rnt_loader_open(const rnt_options *options);
 /* Every source must have been forgotten. */
 void rnt_loader_close(rnt_loader *loader);
 
-/* Starts a worker and has the kernel supply the buffers of a first window, if there are `data_bytes` to fill them. */
-void rnt_loader_warm_up(rnt_loader *loader, uint64_t data_bytes);
-
 /* Drops the pages of a source that nobody reads any more, once its loads have ended. */
 void rnt_loader_forget(rnt_loader *loader, rnt_source *source);
 

@@ -76,13 +76,6 @@ rnt_status rnt_tree_open(const char *const *sources, size_t n_sources, const rnt
     return RNT_OK;
 }
 
-void rnt_tree_warm_up(rnt_tree *tree)
-{
-    uint64_t bytes, n_files;
-    rnt_tree_usage(tree, &bytes, &n_files);
-    rnt_loader_warm_up(tree->context.loader, bytes);
-}
-
 void rnt_tree_cancel(rnt_tree *tree)
 {
     if (tree->context.storages.remote)

@@ -19,7 +19,6 @@ enum { BLOCK_BYTES = 512, IO_BYTES = 128 * 1024, MAX_BACKGROUND = 4096 };
 
 /* An open file or directory. */
 typedef struct handle {
-    fuse_ino_t id;
     rnt_file *file;
     rnt_listing *listing;
     bool is_metrics;
@@ -137,27 +136,14 @@ static rnt_status open_directory(const filesystem *fs, const rnt_stat *status, h
     return rnt_listing_open(fs->tree, status->id, &open->listing, err);
 }
 
-/* What the kernel caches, it will not ask for again. Without that cache, a lone reader is taken to stream, unless the
- * user has sized the pool. */
-static bool is_read_once(filesystem *fs, const handle *open)
-{
-    if (!fs->options->direct_io)
-        return true;
-    const handle *first;
-    pthread_mutex_lock(&fs->lock);
-    DL_SEARCH_SCALAR(fs->handles, first, id, open->id);
-    pthread_mutex_unlock(&fs->lock);
-    return first == open && !fs->options->tree.pool_bytes;
-}
-
 static rnt_status open_file(filesystem *fs, const rnt_stat *status, handle *open, struct fuse_file_info *info,
                             rnt_error *err)
 {
     open->is_metrics = status->kind == RNT_NODE_METRICS;
     info->direct_io = open->is_metrics || fs->options->direct_io;
     info->keep_cache = !open->is_metrics;
-    rnt_status result =
-        rnt_file_open(fs->tree, status->id, is_read_once(fs, open) ? RNT_FILE_ONCE : 0, &open->file, err);
+    /* What the kernel caches, it will not ask for again. */
+    rnt_status result = rnt_file_open(fs->tree, status->id, info->direct_io ? 0 : RNT_FILE_ONCE, &open->file, err);
     if (result == RNT_OK && !open->is_metrics)
         readahead_set(&fs->readahead, rnt_file_readahead_bytes(open->file));
     return result;
@@ -172,7 +158,6 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
         fuse_reply_err(req, ENOMEM);
         return;
     }
-    open->id = id;
     pthread_mutex_lock(&fs->lock);
     DL_APPEND(fs->handles, open);
     pthread_mutex_unlock(&fs->lock);

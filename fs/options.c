@@ -59,6 +59,9 @@ enum {
     NOCACHE_READDIR,
 };
 
+/* libfuse's macro puts -1U into a long. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
 static const struct fuse_opt keys[] = {
     FUSE_OPT_KEY("field=", FIELD),
     FUSE_OPT_KEY("ntuple=", NTUPLE),
@@ -82,6 +85,7 @@ static const struct fuse_opt keys[] = {
     FUSE_OPT_KEY("nocache_readdir", NOCACHE_READDIR),
     FUSE_OPT_END,
 };
+#pragma GCC diagnostic pop
 
 /* Returns NULL, or what the value should have been. */
 static const char *take_value(options *out, int key, const char *value)

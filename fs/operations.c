@@ -5,6 +5,7 @@
 #include "loop.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -22,6 +23,7 @@ typedef struct handle {
     rnt_file *file;
     rnt_listing *listing;
     bool is_metrics;
+    atomic_uint n_users; /* the kernel, and each request: the release can come as soon as another thread has replied */
     struct handle *prev, *next;
 } handle;
 
@@ -122,6 +124,19 @@ static void close_handle(filesystem *fs, handle *open)
     free(open);
 }
 
+static handle *hold_handle(const struct fuse_file_info *info)
+{
+    handle *open = handle_of(info);
+    open->n_users++;
+    return open;
+}
+
+static void drop_handle(filesystem *fs, handle *open)
+{
+    if (!--open->n_users)
+        close_handle(fs, open);
+}
+
 void filesystem_close_handles(filesystem *fs)
 {
     handle *open, *next;
@@ -169,6 +184,7 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     if (result == RNT_OK)
         result = rnt_node_is_directory(status.kind) ? open_directory(fs, &status, open, info, &error)
                                                     : open_file(fs, &status, open, info, &error);
+    open->n_users++;
     if (result != RNT_OK)
         reply_failure(req, result, &error);
     /* No release follows an open whose caller has gone. */
@@ -179,7 +195,7 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 static void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)id;
-    close_handle(filesystem_of(req), handle_of(info));
+    drop_handle(filesystem_of(req), handle_of(info));
     fuse_reply_err(req, 0);
 }
 
@@ -196,11 +212,13 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t bytes, off_t offset, s
         fuse_reply_err(req, ENOMEM);
         return;
     }
+    filesystem *fs = filesystem_of(req);
+    handle *open = hold_handle(info);
     rnt_error error;
-    rnt_status result =
-        rnt_file_view(handle_of(info)->file, (uint64_t)offset, scratch, bytes, reply_spans, req, &error);
+    rnt_status result = rnt_file_view(open->file, (uint64_t)offset, scratch, bytes, reply_spans, req, &error);
     if (result != RNT_OK)
         reply_failure(req, result, &error);
+    drop_handle(fs, open);
 }
 
 /* Entry `index` of a listing that starts with "." and "..". */
@@ -211,7 +229,7 @@ static rnt_entry listed(const rnt_listing *listing, fuse_ino_t id, size_t index)
     return (rnt_entry){.name = index ? ".." : ".", .stat.id = index ? listing->parent : id};
 }
 
-static void reply_listing(fuse_req_t req, fuse_ino_t id, size_t room, off_t offset, const rnt_listing *listing,
+static void reply_listing(fuse_req_t req, fuse_ino_t id, size_t room, off_t offset, const struct fuse_file_info *info,
                           bool plus)
 {
     char *buffer = loop_scratch(room);
@@ -219,6 +237,9 @@ static void reply_listing(fuse_req_t req, fuse_ino_t id, size_t room, off_t offs
         fuse_reply_err(req, ENOMEM);
         return;
     }
+    filesystem *fs = filesystem_of(req);
+    handle *open = hold_handle(info);
+    const rnt_listing *listing = open->listing;
     size_t used = 0;
     for (size_t index = (size_t)offset; index < listing->n_entries + 2; index++) {
         rnt_entry item = listed(listing, id, index);
@@ -233,16 +254,17 @@ static void reply_listing(fuse_req_t req, fuse_ino_t id, size_t room, off_t offs
         used += bytes;
     }
     fuse_reply_buf(req, buffer, used);
+    drop_handle(fs, open);
 }
 
 static void on_readdir(fuse_req_t req, fuse_ino_t id, size_t room, off_t offset, struct fuse_file_info *info)
 {
-    reply_listing(req, id, room, offset, handle_of(info)->listing, false);
+    reply_listing(req, id, room, offset, info, false);
 }
 
 static void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t room, off_t offset, struct fuse_file_info *info)
 {
-    reply_listing(req, id, room, offset, handle_of(info)->listing, true);
+    reply_listing(req, id, room, offset, info, true);
 }
 
 static void on_statfs(fuse_req_t req, fuse_ino_t id)
@@ -262,14 +284,17 @@ static void on_ioctl(fuse_req_t req, fuse_ino_t id, unsigned command, void *argu
                      unsigned flags, const void *in, size_t in_bytes, size_t out_bytes)
 {
     (void)id, (void)argument, (void)flags, (void)in, (void)in_bytes, (void)out_bytes;
-    if (command != RNT_IOCTL_RESET_METRICS || !handle_of(info)->is_metrics) {
+    filesystem *fs = filesystem_of(req);
+    handle *open = hold_handle(info);
+    if (command != RNT_IOCTL_RESET_METRICS || !open->is_metrics) {
         fuse_reply_err(req, ENOTTY);
     } else if (fuse_req_ctx(req)->uid != geteuid()) {
         fuse_reply_err(req, EPERM);
     } else {
-        rnt_tree_reset_metrics(filesystem_of(req)->tree);
+        rnt_tree_reset_metrics(fs->tree);
         fuse_reply_ioctl(req, 0, NULL, 0);
     }
+    drop_handle(fs, open);
 }
 
 const struct fuse_lowlevel_ops operations = {

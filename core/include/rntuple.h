@@ -285,7 +285,8 @@ RNT_API void rnt_ntuple_close(const rnt_ntuple *ntuple);
 typedef void rnt_verify_report(void *context, uint64_t bytes_done, uint64_t bytes_total, const char *fault);
 
 /* Reads and decodes every page of the ntuple's fields, in parallel, and checks checksums, offsets and variant tags.
- * Damage goes to `report` and does not stop the run; the status is then that of the first fault. */
+ * Damage goes to `report`, unless that is NULL, and does not stop the run; the status is then that of the first fault.
+ */
 RNT_API RNT_CHECKED rnt_status rnt_ntuple_verify(const rnt_ntuple *ntuple, rnt_verify_report *report, void *context,
                                                  rnt_error *err);
 

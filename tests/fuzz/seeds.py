@@ -1,13 +1,18 @@
-"""Writes the seeds of a fuzz target, made from the fixtures. Usage: seeds.py TARGET FOLDER"""
+"""Writes the seeds of a fuzz target, made from the fixtures. Usage: seeds.py TARGET FOLDER RNTUPLE"""
 
 import ctypes
+import json
 import struct
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 MAX_SEED_BYTES = 40_000
+MAX_PACK_SEED_BYTES = 8_000
 ANCHOR_START = bytes.fromhex("40000042 0002")
 
 
@@ -64,6 +69,38 @@ def opened_up(data: bytes) -> bytes:
     return head + out[len(head) :] + header + footer
 
 
+def without_remarks(value: Any) -> Any:
+    """A part of .schema.json without the longer keys that pack ignores, on which mutations would be lost."""
+    if isinstance(value, dict):
+        remarks = ("sources", "clusters", "stored_bytes", "file", "path", "dtype", "length")
+        return {key: without_remarks(item) for key, item in value.items() if key not in remarks}
+    return [without_remarks(item) for item in value] if isinstance(value, list) else value
+
+
+def directories(folder: Path) -> Iterator[bytes]:
+    """An exported ntuple in the form of pack_input.h: whole and field by field, with its schema and without."""
+    schema = without_remarks(json.loads((folder / ".schema.json").read_bytes()))
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+    by_name = {field["name"]: field for field in schema["fields"]}
+    groups = [list(by_name)]
+    for name, field in by_name.items():
+        source = field.get("projected_from", "").split("/")[0]
+        groups.append([source, name] if source in by_name else [name])
+    for number, names in enumerate(groups):
+        chosen = [(path, data) for path, data in files.items() if path.replace("/", ".").split(".")[0] in names]
+        hints = ".schema.json", json.dumps({**schema, "fields": [by_name[name] for name in names]}).encode()
+        for parts in [hints, *chosen], chosen:
+            yield bytes([number % 16]) + b"".join(b"\n--8<--%s\n%s" % (path.encode(), data) for path, data in parts)
+
+
+def pack_seeds(rntuple: str, fixture: Path) -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        # Some fixtures are there to be refused.
+        subprocess.run([rntuple, "export", fixture, Path(scratch, "all")], check=False, capture_output=True)
+        for schema in sorted(Path(scratch).rglob(".schema.json")):
+            yield from (seed for seed in directories(schema.parent) if len(seed) <= MAX_PACK_SEED_BYTES)
+
+
 def seeds(target: str, data: bytes) -> Iterator[bytes]:
     if target == "envelopes":
         yield b"".join(struct.pack("<I", len(part)) + part for part in envelopes(data)[:3])
@@ -80,10 +117,11 @@ def seeds(target: str, data: bytes) -> Iterator[bytes]:
         yield opened_up(data)
 
 
-def main(target: str, folder: str) -> None:
+def main(target: str, folder: str, rntuple: str) -> None:
     for path in sorted(FIXTURES.rglob("*.root")):
         if path.stat().st_size <= MAX_SEED_BYTES:
-            for number, seed in enumerate(seeds(target, path.read_bytes())):
+            made = pack_seeds(rntuple, path) if target == "pack" else seeds(target, path.read_bytes())
+            for number, seed in enumerate(made):
                 Path(folder, f"{path.stem}-{number}").write_bytes(seed)
 
 

@@ -48,8 +48,9 @@ _rntuple() {
 
   local source=${operands[0]-} values=${help#*$'\n  '"$option "}
   values=${values%% *}
+  local stems='/(^|\/)\.|\.arrow$/d; s|^[^/]*/(.*)\.[^.]*$|\1|p'
   if [[ $option == --field ]]; then
-    _rntuple_inside "$program" "$source" '/(^|\/)\.|\.arrow$/d; s|^[^/]*/(.*)\.[^.]*$|\1|p' "$current"
+    _rntuple_inside "$program" "$source" "$stems" "$current"
   elif [[ $option == --ntuple ]]; then
     _rntuple_inside "$program" "$source" '/\/\.attributes\//d; s|/\.schema\.json$||p' "$current"
   elif [[ $option ]]; then
@@ -64,6 +65,7 @@ _rntuple() {
       compopt -o filenames 2>/dev/null
       mapfile -t COMPREPLY < <(compgen -f -- "$current")
     fi
+    [[ ${#COMPREPLY[@]} != 0 || $command != hist ]] || _rntuple_inside "$program" "$source" "$stems" "$current"
   fi
   # Readline replaces only what follows a colon.
   [[ $current != *:* || $COMP_WORDBREAKS != *:* ]] || COMPREPLY=("${COMPREPLY[@]#"${current%:*}:"}")

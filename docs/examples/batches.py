@@ -1,4 +1,4 @@
-"""Shuffled, padded batches of muons for training. Usage: python batches.py mnt
+"""Shuffled, padded batches of muons for training. Usage: python3 batches.py mnt
 
 Random entries from the whole data set would decode a page for each value. This shuffles the clusters, reads a few at a
 time from front to back, and shuffles their entries in memory.

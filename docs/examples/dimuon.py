@@ -1,4 +1,4 @@
-"""The mass spectrum of opposite-sign muon pairs, with NumPy. Usage: python dimuon.py mnt dimuon.png"""
+"""The mass spectrum of opposite-sign muon pairs, with NumPy. Usage: python3 dimuon.py mnt dimuon.png"""
 
 import sys
 from pathlib import Path

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints a histogram of a float column in bins of 5, and draws it: od, awk and gnuplot.
-# Usage: histogram.sh mnt/Events/MET_pt.f32 met.svg
+# Usage: ./histogram.sh mnt/Events/MET_pt.f32 met.svg
 set -euo pipefail
 export LC_ALL=C # decimal points
 

@@ -1,4 +1,4 @@
-"""Any ntuple as an Awkward Array over mapped columns. Usage: python load_awkward.py mnt/Events [FIELD...]"""
+"""Any ntuple as an Awkward Array over mapped columns. Usage: python3 load_awkward.py mnt/Events [FIELD...]"""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""SQL over an ntuple, with DuckDB and no extension. Usage: python query_duckdb.py mnt/Events.arrow"""
+"""SQL over an ntuple, with DuckDB and no extension. Usage: python3 query_duckdb.py mnt/Events.arrow"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The query of query_duckdb.py, with Polars. Usage: python query_polars.py mnt/Events.arrow"""
+"""The query of query_duckdb.py, with Polars. Usage: python3 query_polars.py mnt/Events.arrow"""
 
 import sys
 

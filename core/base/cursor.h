@@ -75,6 +75,12 @@ static inline rnt_status rnt_cursor_check(const rnt_cursor *cur, const char *wha
     return cur->failed ? rnt_fail(err, RNT_ECORRUPT, "malformed %s", what) : RNT_OK;
 }
 
+/* NULL is the empty text. */
+static inline rnt_text rnt_text_of(const char *string)
+{
+    return string ? (rnt_text){string, strlen(string)} : (rnt_text){"", 0};
+}
+
 static inline bool rnt_text_is(rnt_text text, const char *literal)
 {
     return text.bytes == strlen(literal) && (!text.bytes || memcmp(text.data, literal, text.bytes) == 0);

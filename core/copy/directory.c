@@ -1,9 +1,9 @@
 #include "copy/directory.h"
 
 #include "base/bounds.h"
+#include "format/stem.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,12 +18,6 @@ typedef struct spot {
 static const char *stem_of(const spot *at)
 {
     return rnt_arena_join(&at->files->arena, at->listing->path, *at->listing->path ? "/" : "", at->name);
-}
-
-static const char *offsets_suffix(const spot *at, char room[24])
-{
-    snprintf(room, 24, "offsets%.0u", at->n_lists ? at->n_lists + 1 : 0);
-    return room;
 }
 
 static rnt_flat_entry *find(const spot *at, const char *suffix)
@@ -116,9 +110,10 @@ static rnt_status read_field(spot at, const rnt_field *hint, rnt_field *out, rnt
 
 static rnt_status read_item(spot at, const rnt_field *hint, rnt_field *out, rnt_error *err)
 {
-    char suffix[24];
+    char suffix[RNT_OFFSETS_SUFFIX_BYTES];
     if (out->kind != RNT_FIELD_ARRAY && out->kind != RNT_FIELD_WRAPPER) {
-        RNT_TRY(take_file(&at, out->stem, offsets_suffix(&at, suffix), sizeof(int64_t), &out->file, &out->path, err));
+        RNT_TRY(take_file(&at, out->stem, rnt_offsets_suffix(at.n_lists, suffix), sizeof(int64_t), &out->file,
+                          &out->path, err));
         at.n_lists++;
     }
     if (out->kind == RNT_FIELD_BYTES)
@@ -149,13 +144,6 @@ static bool has_files(const rnt_field *hint)
     for (size_t i = 0; i < hint->n_children && !any; i++)
         any = has_files(&hint->children[i]);
     return any;
-}
-
-static const char *escape(rnt_arena *arena, const char *name)
-{
-    char escaped[RNT_MAX_NAME_BYTES];
-    rnt_name_escape(name, strlen(name), escaped);
-    return rnt_arena_join(arena, escaped, "", "");
 }
 
 /* A percent sign that two hex digits do not follow stands for itself. */
@@ -189,11 +177,11 @@ static rnt_status list_members(spot at, const rnt_field *hint, rnt_buf *members,
     size_t n_hinted = hint ? hint->n_children : 0;
     bool all_there = true;
     for (size_t i = 0; i < n_hinted; i++) {
-        RNT_TRY_ALLOC(at.name = escape(arena, hint->children[i].name), err);
+        RNT_TRY_ALLOC(at.name = rnt_name_join(arena, NULL, rnt_text_of(hint->children[i].name)), err);
         all_there &= find(&at, NULL) || !has_files(&hint->children[i]);
     }
     for (size_t i = 0; i < n_hinted; i++) {
-        RNT_TRY_ALLOC(at.name = escape(arena, hint->children[i].name), err);
+        RNT_TRY_ALLOC(at.name = rnt_name_join(arena, NULL, rnt_text_of(hint->children[i].name)), err);
         if (all_there || find(&at, NULL))
             RNT_TRY(add_member(at, hint->children[i].name, &hint->children[i], members, err));
     }
@@ -257,8 +245,8 @@ static rnt_status read_subdirectory(spot at, const rnt_field *hint, rnt_field *o
 
 static rnt_field_kind infer_kind(const spot *at)
 {
-    char suffix[24];
-    if (find(at, offsets_suffix(at, suffix)))
+    char suffix[RNT_OFFSETS_SUFFIX_BYTES];
+    if (find(at, rnt_offsets_suffix(at->n_lists, suffix)))
         return RNT_FIELD_LIST;
     if (find(at, "tags") || find(at, "index"))
         return RNT_FIELD_VARIANT;

@@ -19,9 +19,3 @@ RNT_PUTTER(be16, uint16_t, htobe16)
 RNT_PUTTER(be32, uint32_t, htobe32)
 RNT_PUTTER(be64, uint64_t, htobe64)
 #undef RNT_PUTTER
-
-/* NULL is the empty text. */
-static inline rnt_text rnt_text_of(const char *string)
-{
-    return string ? (rnt_text){string, strlen(string)} : (rnt_text){"", 0};
-}

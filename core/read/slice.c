@@ -165,16 +165,15 @@ static rnt_status read_run(const rnt_slice *slice, size_t index, size_t last_run
     rnt_slot *slot;
     RNT_TRY(rnt_loader_pin(gather->loader, column, index, last_run, &gather->holder, &slot, err));
     size_t n_completed = (offset + bytes) / width - offset / width;
-    rnt_status status;
-    if (before.offset_before && *(const uint64_t *)slot->data < before.offset_before) {
-        status = rnt_fail(err, RNT_ECORRUPT, "the offsets decrease");
-    } else if (slice->transform == RNT_TRANSFORM_NONE ||
-               (slice->transform == RNT_TRANSFORM_OFFSETS && !before.bases[0])) {
+    bool as_stored =
+        slice->transform == RNT_TRANSFORM_NONE || (slice->transform == RNT_TRANSFORM_OFFSETS && !before.bases[0]);
+    rnt_status status = rnt_offsets_check_start(slot, before.offset_before, err);
+    if (status == RNT_OK && as_stored) {
         rnt_gather_add_page(gather, slot, n_completed, (const uint8_t *)slot->data + offset, bytes);
         return RNT_OK;
-    } else {
-        status = transform_bytes(slice, &before, slot->data, offset, bytes, rnt_gather_extend(gather, bytes), err);
     }
+    if (status == RNT_OK)
+        status = transform_bytes(slice, &before, slot->data, offset, bytes, rnt_gather_extend(gather, bytes), err);
     rnt_gather_unpin(gather, slot, status == RNT_OK ? n_completed : 0);
     if (status != RNT_OK)
         rnt_run_blame(column, &column->runs[index], err);

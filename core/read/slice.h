@@ -29,6 +29,16 @@ static inline uint64_t rnt_slice_bytes(const rnt_slice *slice)
                                                   : slice->n_elements * slice->element_bytes;
 }
 
+/* Checks that a pinned page of offsets does not start below `offset_before`, where the page before it ends. Any page
+ * passes if that is 0. */
+static inline RNT_CHECKED rnt_status rnt_offsets_check_start(const rnt_slot *slot, uint64_t offset_before,
+                                                             rnt_error *err)
+{
+    if (offset_before && *(const uint64_t *)slot->data < offset_before)
+        return rnt_fail(err, RNT_ECORRUPT, "the offsets decrease");
+    return RNT_OK;
+}
+
 /* Adds `bytes` bytes, from `offset` in the slice, to `gather`. */
 RNT_CHECKED rnt_status rnt_slice_read(const rnt_slice *slice, uint64_t offset, size_t bytes, rnt_gather *gather,
                                       rnt_error *err);

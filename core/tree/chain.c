@@ -9,16 +9,13 @@ typedef struct variety {
     UT_hash_handle hh;
 } variety;
 
-static void clear_varieties(variety **table)
-{
-    HASH_CLEAR(hh, *table);
-}
+RNT_DEFINE_AUTO(variety, RNT_HASH_CLEAR)
 
 static rnt_status find_varieties(rnt_chain *chain, rnt_error *err)
 {
     RNT_AUTO_FREE variety *items = calloc(chain->n_members, sizeof *items);
     RNT_TRY_ALLOC(items, err);
-    __attribute__((cleanup(clear_varieties))) variety *table = NULL;
+    RNT_AUTO(variety) *table = NULL;
     for (rnt_member *member = chain->members; member < chain->members + chain->n_members; member++) {
         variety *found;
         HASH_FIND_PTR(table, &member->source->descriptor.schema, found);

@@ -12,10 +12,7 @@ typedef struct candidate {
     UT_hash_handle hh;
 } candidate;
 
-static void clear_table(candidate **table)
-{
-    HASH_CLEAR(hh, *table);
-}
+RNT_DEFINE_AUTO(candidate, RNT_HASH_CLEAR)
 
 /* Looks at a few members only, as that tells nearly all arrays apart. Arrays without pages there hash by series. */
 static uint64_t hash_array(const rnt_array *array)
@@ -47,7 +44,7 @@ static bool same_array(const rnt_array *a, const rnt_array *b)
 rnt_status rnt_chain_find_links(rnt_chain *chain, rnt_error *err)
 {
     RNT_AUTO_ARENA arena = {0};
-    __attribute__((cleanup(clear_table))) candidate *table = NULL;
+    RNT_AUTO(candidate) *table = NULL;
     for (rnt_array *array = chain->arrays; array; array = array->next) {
         uint64_t hash = hash_array(array);
         candidate *first;

@@ -4,8 +4,6 @@
 #include "base/bounds.h"
 #include "tree/array.h"
 
-#include <stdio.h>
-
 typedef struct merger {
     rnt_chain *chain;
     const rnt_selection *selection;
@@ -118,8 +116,8 @@ static rnt_status add_files(merger *state, const spot *at, size_t name_bytes, rn
     detail->ids = at->ids;
     detail->name_bytes = name_bytes;
     rnt_array draft = {.transform = RNT_TRANSFORM_OFFSETS, .type = RNT_TYPE_I64, .n_bases = 1};
-    char offsets[24] = "offsets";
-    const char *suffix = offsets;
+    char room[RNT_OFFSETS_SUFFIX_BYTES];
+    const char *suffix;
     switch (field->kind) {
     case RNT_FIELD_ARRAY:
     case RNT_FIELD_WRAPPER:
@@ -138,8 +136,7 @@ static rnt_status add_files(merger *state, const spot *at, size_t name_bytes, rn
         suffix = "tags";
         break;
     default:
-        if (at->n_lists)
-            snprintf(offsets, sizeof offsets, "offsets%u", at->n_lists + 1);
+        suffix = rnt_offsets_suffix(at->n_lists, room);
     }
     RNT_TRY(add_array(state, at, draft, suffix, &detail->array, &field->path));
     field->length = detail->array->n_elements;

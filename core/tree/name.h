@@ -1,11 +1,7 @@
-/* File names, and the patterns that select among them. */
+/* The patterns that select files, ntuples and fields by name. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/cursor.h"
-
-/* "directory/NAME", or just the escaped name if `directory` is NULL. NULL when out of memory. */
-char *rnt_name_join(rnt_arena *arena, const char *directory, rnt_text name);
+#include "format/stem.h"
 
 /* Whether the `bytes` bytes of `name` end in ".root" or ".root.N", in any letter case. */
 bool rnt_name_is_root_file(const char *name, size_t bytes);

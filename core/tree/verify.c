@@ -75,17 +75,17 @@ static rnt_status plan_member(verifier *state, const rnt_chain *chain, size_t me
 static rnt_status check_run(const verifier *state, const piece *work, size_t index, rnt_error *err)
 {
     rnt_column *column = work->column;
+    uint64_t before = 0;
+    if (column->series->family == RNT_FAMILY_INDEX &&
+        rnt_offset_before(state->loader, column, index, NULL, &before, NULL) != RNT_OK)
+        before = 0; /* damage to the page before is reported with that page */
     rnt_slot *slot;
     RNT_TRY(rnt_loader_pin(state->loader, column, index, work->end_run - 1, NULL, &slot, err));
-    uint64_t first = column->series->family == RNT_FAMILY_INDEX ? *(const uint64_t *)slot->data : UINT64_MAX, before;
+    rnt_status status = rnt_offsets_check_start(slot, before, err);
     rnt_loader_unpin(state->loader, slot, column->runs[index].n_elements);
-    /* Damage to the page before is reported with that page. */
-    if (first == UINT64_MAX || rnt_offset_before(state->loader, column, index, NULL, &before, NULL) != RNT_OK ||
-        before <= first)
-        return RNT_OK;
-    rnt_error_set(err, "the offsets decrease");
-    rnt_run_blame(column, &column->runs[index], err);
-    return RNT_ECORRUPT;
+    if (status != RNT_OK)
+        rnt_run_blame(column, &column->runs[index], err);
+    return status;
 }
 
 static rnt_status check_piece(void *context, size_t index, rnt_error *err)

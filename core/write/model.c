@@ -2,8 +2,7 @@
 #include "write/model.h"
 
 #include "base/bounds.h"
-
-#include <stdio.h>
+#include "format/stem.h"
 
 /* ROOT's limits. It aborts on a file with a longer ntuple name. */
 enum { MAX_NTUPLE_NAME_BYTES = 254, MAX_ALTERNATIVES = 125 };
@@ -77,8 +76,8 @@ static rnt_status check_field(const rnt_field *field, unsigned depth, rnt_error 
 /* Fills in the column of a field that has `n_lists` lists above it under its stem. */
 static bool describe_column(rnt_arena *arena, rnt_model_field *field, unsigned n_lists)
 {
-    char offsets[24] = "offsets";
-    const char *suffix = offsets;
+    char room[RNT_OFFSETS_SUFFIX_BYTES];
+    const char *suffix;
     field->type = RNT_TYPE_U64;
     if (field->kind == RNT_FIELD_LEAF) {
         field->type = field->declared->type;
@@ -89,8 +88,7 @@ static bool describe_column(rnt_arena *arena, rnt_model_field *field, unsigned n
         suffix = "tags";
     } else if (has_offsets(field->kind)) {
         field->family = RNT_FAMILY_INDEX;
-        if (n_lists)
-            snprintf(offsets, sizeof offsets, "offsets%u", n_lists + 1);
+        suffix = rnt_offsets_suffix(n_lists, room);
     } else {
         return true;
     }
@@ -107,9 +105,7 @@ static bool name_field(rnt_arena *arena, rnt_model_field *field, const rnt_model
         return false;
     if (above && !has_members(above->kind))
         return (field->stem = above->stem);
-    char escaped[RNT_MAX_NAME_BYTES];
-    rnt_name_escape(field->name, strlen(field->name), escaped);
-    return (field->stem = rnt_arena_join(arena, above ? above->stem : "", above ? "/" : "", escaped));
+    return (field->stem = rnt_name_join(arena, above ? above->stem : NULL, rnt_text_of(field->name)));
 }
 
 static rnt_status flatten(flattener *state, const rnt_field *declared, uint32_t parent, size_t position,

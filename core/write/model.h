@@ -48,7 +48,6 @@ typedef struct rnt_model {
 /* `model` starts zeroed, and must be cleared after a failure too. Refuses names that ROOT forbids. */
 RNT_CHECKED rnt_status rnt_model_init(rnt_model *model, const rnt_ntuple *schema, rnt_error *err);
 void rnt_model_clear(rnt_model *model);
-#define RNT_AUTO_MODEL __attribute__((cleanup(rnt_model_clear))) rnt_model
 
 /* Says whether a projected field has the data of its source. */
 typedef rnt_status rnt_projection_test(void *context, uint32_t field, bool *holds, rnt_error *err);

@@ -47,22 +47,6 @@ void text_add_size(text *self, uint64_t bytes)
         text_printf(self, "%u B", (unsigned)bytes);
 }
 
-/* The length of the UTF-8 character at `at`, or 0 if there is none. */
-static size_t decode(const unsigned char *at, size_t available, uint32_t *code)
-{
-    static const uint32_t lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    size_t bytes = *at >= 0xF0 ? 4 : *at >= 0xE0 ? 3 : 2;
-    if (*at < 0xC0 || *at > 0xF4 || bytes > available)
-        return 0;
-    *code = *at & (0x7FU >> bytes);
-    for (size_t i = 1; i < bytes; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (at[i] & 0x3FU);
-    }
-    return *code < lowest[bytes] || *code > 0x10FFFF || (*code >= 0xD800 && *code < 0xE000) ? 0 : bytes;
-}
-
 /* C0 and C1, the separators of lines, and what reverses the direction of writing. */
 static bool is_control(uint32_t code)
 {
@@ -85,7 +69,7 @@ void text_escape(text *self, const char *data, size_t bytes, unsigned flags)
     for (const unsigned char *at = (const unsigned char *)data, *end = at + bytes; at < end;) {
         uint32_t code = *at;
         bool single = code < 0x80 || flags & (TEXT_LATIN1 | TEXT_VERBATIM);
-        size_t length = single ? 1 : decode(at, (size_t)(end - at), &code);
+        size_t length = single ? 1 : rnt_utf8_decode((const char *)at, (size_t)(end - at), &code);
         bool kept = flags & TEXT_VERBATIM || (flags & TEXT_LINES && (code == '\t' || code == '\n' || code == '\r'));
         bool escaped = !kept && (is_control(code) || (single && code >= 0x80));
         if (!length || (escaped && !json)) {

@@ -16,8 +16,6 @@ void *rnt_buf_extend(rnt_buf *buf, size_t bytes);
 /* These return false once failed. */
 bool rnt_buf_append(rnt_buf *buf, const void *data, size_t bytes);
 bool rnt_buf_fill(rnt_buf *buf, uint8_t value, size_t bytes);
-/* Appends text from a file as valid UTF-8, with U+FFFD for each byte that is not. */
-bool rnt_buf_append_utf8(rnt_buf *buf, const char *text, size_t bytes);
 /* Leaves a NUL after the text, which `bytes` does not count. */
 RNT_PRINTF(2) bool rnt_buf_printf(rnt_buf *buf, const char *format, ...);
 

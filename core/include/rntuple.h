@@ -420,6 +420,10 @@ RNT_API RNT_CHECKED rnt_status rnt_merge(const rnt_ntuple *const *ntuples, size_
 /* Writes the file name that stands for a field or ntuple called `name`, of `bytes` bytes, with a closing NUL. */
 RNT_API void rnt_name_escape(const char *name, size_t bytes, char out[RNT_MAX_NAME_BYTES]);
 
+/* Names and strings are as stored, and need not be UTF-8. Gives the length and code of the character that starts
+ * `text`, of `bytes` bytes and at least one; or 0 if that is not well-formed. */
+RNT_API size_t rnt_utf8_decode(const char *text, size_t bytes, uint32_t *code);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,7 @@
 #include "tree/flatbuffer.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 /* Pads until `offset` bytes further on is a multiple of `alignment`. */
@@ -62,6 +64,9 @@ size_t rnt_flat_vector(rnt_buf *buf, size_t hole, size_t n, size_t item_bytes)
 
 void rnt_flat_string(rnt_buf *buf, size_t hole, const char *text)
 {
-    fill_hole(buf, hole, append(buf, strlen(text), 4));
-    rnt_buf_append(buf, text, strlen(text) + 1);
+    size_t start = append(buf, 0, 4);
+    fill_hole(buf, hole, start);
+    rnt_utf8_append(buf, text, strlen(text), RNT_UTF8_ESCAPE);
+    rnt_flat_put(buf, start, buf->bytes - start - 4, 4);
+    rnt_buf_fill(buf, 0, 1);
 }

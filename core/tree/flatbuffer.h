@@ -25,6 +25,8 @@ void rnt_flat_table(rnt_buf *buf, size_t hole, const rnt_flat_field *fields, siz
 
 /* Writes a vector of `n` zeroed items, aligned to 8, and returns the position of the first. */
 size_t rnt_flat_vector(rnt_buf *buf, size_t hole, size_t n, size_t item_bytes);
+
+/* A string must be UTF-8, so a byte that is not becomes %XX. */
 void rnt_flat_string(rnt_buf *buf, size_t hole, const char *text);
 
 /* Overwrites `bytes` bytes at `position` with a little-endian number. */

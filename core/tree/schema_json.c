@@ -1,4 +1,5 @@
 /* The text of .schema.json. */
+#include "base/utf8.h"
 #include "tree/views.h"
 
 #include <json.h>
@@ -25,7 +26,9 @@ static json_object *add(printer *state, json_object *parent, const char *key, js
 static json_object *new_text(const char *text, size_t bytes)
 {
     RNT_AUTO_BUF valid = {0};
-    return rnt_buf_append_utf8(&valid, text, bytes) ? json_object_new_string_len(valid.data, (int)valid.bytes) : NULL;
+    return rnt_utf8_append(&valid, text, bytes, RNT_UTF8_REPLACE)
+               ? json_object_new_string_len(valid.data, (int)valid.bytes)
+               : NULL;
 }
 
 static void add_text(printer *state, json_object *parent, const char *key, const char *text)

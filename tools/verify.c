@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 typedef struct checker {
-    const char *source; /* the operand, redacted, if there are several; else NULL */
-    text label;         /* of the ntuple in hand */
+    const char *source;           /* the operand, redacted, if there are several; else NULL */
+    text label;                   /* of the ntuple in hand */
+    rnt_verify_progress progress; /* likewise */
     size_t n_ntuples, n_faults, n_gaps;
-    uint64_t checked_bytes;
     rnt_status worst;
     rnt_status output; /* and why that failed: */
     rnt_error *err;
@@ -40,15 +40,15 @@ static void note_failure(checker *self, rnt_status status, const char *message)
     print_line(self, status == RNT_ECORRUPT ? "damaged" : "unreadable", message, "");
 }
 
-static void report_page(void *context, uint64_t bytes_done, uint64_t bytes_total, const char *fault)
+static void report_page(void *context, const rnt_verify_progress *progress, const char *fault)
 {
     checker *self = context;
-    self->checked_bytes = bytes_done;
+    self->progress = *progress;
     if (fault) {
         self->n_faults++;
         print_line(self, "bad page", fault, "");
     }
-    progress_report(self->label.data, bytes_done, bytes_total);
+    progress_report(self->label.data, progress->bytes_done, progress->bytes_total);
 }
 
 static void report_gaps(checker *self, const rnt_ntuple *ntuple)
@@ -74,7 +74,8 @@ static rnt_status check_ntuple(void *context, const source_find *found, rnt_erro
         note_failure(self, found->status, found->why.message);
         return self->output;
     }
-    self->label.bytes = self->checked_bytes = 0;
+    self->label.bytes = 0;
+    self->progress = (rnt_verify_progress){0};
     text_printf(&self->label, "%s%s%s", self->source ? self->source : "", self->source ? ": " : "", found->path);
     size_t n_before = self->n_faults;
     rnt_error why;
@@ -83,7 +84,10 @@ static rnt_status check_ntuple(void *context, const source_find *found, rnt_erro
     TEXT_AUTO detail = {0};
     if (status == RNT_OK) {
         text_printf(&detail, "%" PRIu64 " entries, ", found->ntuple->n_entries);
-        text_add_size(&detail, self->checked_bytes);
+        text_add_size(&detail, self->progress.bytes_done);
+        if (self->progress.n_without_checksum)
+            text_printf(&detail, "; no checksum on %" PRIu64 " of %" PRIu64 " pages, so a changed value would pass",
+                        self->progress.n_without_checksum, self->progress.n_pages);
         print_line(self, "ok", self->label.data, text_string(&detail));
     } else if (!n_bad || status == RNT_ESTALE || status == RNT_ENOMEM) {
         note_failure(self, status, why.message);

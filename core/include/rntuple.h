@@ -281,8 +281,13 @@ RNT_API RNT_CHECKED rnt_status rnt_ntuple_open(rnt_tree *tree, rnt_id directory,
                                                rnt_error *err);
 RNT_API void rnt_ntuple_close(const rnt_ntuple *ntuple);
 
+typedef struct rnt_verify_progress {
+    uint64_t bytes_done, bytes_total;     /* of pages as stored */
+    uint64_t n_pages, n_without_checksum; /* in all; a changed value in one of the latter goes unnoticed */
+} rnt_verify_progress;
+
 /* Called by one thread at a time as pages are checked. `fault` names a damaged one, or is NULL. */
-typedef void rnt_verify_report(void *context, uint64_t bytes_done, uint64_t bytes_total, const char *fault);
+typedef void rnt_verify_report(void *context, const rnt_verify_progress *progress, const char *fault);
 
 /* Reads and decodes every page of the ntuple's fields, in parallel, and checks checksums, offsets and variant tags.
  * Damage goes to `report`, unless that is NULL, and does not stop the run; the status is then that of the first fault.

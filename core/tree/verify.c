@@ -15,11 +15,10 @@ typedef struct piece {
 typedef struct verifier {
     rnt_loader *loader;
     rnt_buf pieces;
-    uint64_t total_bytes;
     pthread_mutex_t lock; /* guards all below */
     rnt_verify_report *report;
     void *context;
-    uint64_t done_bytes;
+    rnt_verify_progress progress;
     rnt_status status;
     rnt_error *err;
 } verifier;
@@ -27,11 +26,11 @@ typedef struct verifier {
 static void note(verifier *state, uint64_t bytes, rnt_status status, const rnt_error *fault)
 {
     RNT_LOCK(&state->lock);
-    state->done_bytes += bytes;
+    state->progress.bytes_done += bytes;
     if (status != RNT_OK && state->status == RNT_OK)
         state->status = rnt_fail(state->err, status, "%s", fault->message);
     if (state->report)
-        state->report(state->context, state->done_bytes, state->total_bytes, status == RNT_OK ? NULL : fault->message);
+        state->report(state->context, &state->progress, status == RNT_OK ? NULL : fault->message);
 }
 
 static rnt_status add_pieces(verifier *state, rnt_column *column, rnt_error *err)
@@ -39,10 +38,13 @@ static rnt_status add_pieces(verifier *state, rnt_column *column, rnt_error *err
     for (size_t run = 0; run < column->n_runs;) {
         piece next = {.column = column, .first_run = run};
         for (size_t bytes = 0; run < column->n_runs && bytes < PIECE_BYTES; run++) {
-            if (!column->runs[run].page)
+            const rnt_page *page = column->runs[run].page;
+            if (!page)
                 continue;
             bytes += rnt_run_decoded_bytes(column, &column->runs[run]);
-            state->total_bytes += column->runs[run].page->stored_bytes;
+            state->progress.bytes_total += page->stored_bytes;
+            state->progress.n_pages++;
+            state->progress.n_without_checksum += !page->has_checksum;
         }
         next.end_run = run;
         RNT_TRY_ALLOC(RNT_BUF_PUSH(&state->pieces, next), err);

@@ -110,7 +110,7 @@ static rnt_field_kind get_kind(reader *state, json_object *object)
     return RNT_FIELD_LEAF;
 }
 
-static void read_members(reader *state, json_object *object, const rnt_field **out, size_t *n_out);
+static void read_members(reader *state, json_object *object, size_t depth, const rnt_field **out, size_t *n_out);
 
 static rnt_field *add_only_child(reader *state, rnt_field *field)
 {
@@ -120,11 +120,19 @@ static rnt_field *add_only_child(reader *state, rnt_field *field)
     return child;
 }
 
-static void read_field(reader *state, json_object *object, rnt_field *out)
+/* `depth` fields lie above this one. The parser's own limit does not bound that, as "wraps" is a flat list. */
+static void read_field(reader *state, json_object *object, size_t depth, rnt_field *out)
 {
     read_type(state, object, out);
     json_object *wraps = get(state, object, "wraps", json_type_array);
-    for (size_t i = 0; wraps && i < json_object_array_length(wraps); i++) {
+    size_t n_wraps = wraps ? json_object_array_length(wraps) : 0;
+    depth += n_wraps;
+    if (depth > RNT_MAX_DEPTH) {
+        state->status =
+            rnt_fail(state->err, RNT_EUNSUPPORTED, "fields nest deeper than the limit of %u", RNT_MAX_DEPTH);
+        return;
+    }
+    for (size_t i = 0; i < n_wraps; i++) {
         out->kind = RNT_FIELD_WRAPPER;
         if (!(out = add_only_child(state, out)))
             return;
@@ -136,7 +144,7 @@ static void read_field(reader *state, json_object *object, rnt_field *out)
     if (out->kind == RNT_FIELD_ARRAY && !json_object_object_get(object, "size"))
         refuse(state, "size");
     if (out->kind == RNT_FIELD_RECORD || out->kind == RNT_FIELD_VARIANT) {
-        read_members(state, object, &out->children, &out->n_children);
+        read_members(state, object, depth + 1, &out->children, &out->n_children);
     } else if (out->kind == RNT_FIELD_LEAF) {
         read_encodings(state, object, out);
     } else {
@@ -144,11 +152,11 @@ static void read_field(reader *state, json_object *object, rnt_field *out)
         if (!item)
             refuse(state, "item");
         else if (add_only_child(state, out))
-            read_field(state, item, (rnt_field *)out->children);
+            read_field(state, item, depth + 1, (rnt_field *)out->children);
     }
 }
 
-static void read_members(reader *state, json_object *object, const rnt_field **out, size_t *n_out)
+static void read_members(reader *state, json_object *object, size_t depth, const rnt_field **out, size_t *n_out)
 {
     json_object *list;
     rnt_field *fields = get_list(state, object, "fields", sizeof *fields, &list, n_out);
@@ -157,7 +165,7 @@ static void read_members(reader *state, json_object *object, const rnt_field **o
         json_object *item = json_object_array_get_idx(list, i);
         if (!(fields[i].name = get_text(state, item, "name")))
             refuse(state, "name");
-        read_field(state, item, &fields[i]);
+        read_field(state, item, depth, &fields[i]);
         if (state->status != RNT_OK && fields[i].name)
             rnt_error_prefix(state->err, "field %s", fields[i].name);
     }
@@ -173,7 +181,7 @@ static rnt_status read_ntuple(json_object *top, rnt_arena *arena, rnt_ntuple *ou
     out->name = get_text(&state, top, "name");
     out->description = get_text(&state, top, "description");
     out->n_entries = get_number(&state, top, "entries", RNT_MAX_ELEMENTS);
-    read_members(&state, top, &out->fields, &out->n_fields);
+    read_members(&state, top, 0, &out->fields, &out->n_fields);
     json_object *list;
     rnt_omission *omitted = get_list(&state, top, "omitted", sizeof *omitted, &list, &out->n_omitted);
     for (size_t i = 0; i < out->n_omitted; i++)

@@ -3,7 +3,7 @@ target_sources(rntuple PRIVATE cat.c ls.c reset_metrics.c verify.c)
 target_sources(rntuple PRIVATE export.c staging.c)
 target_sources(rntuple PRIVATE hist.c histogram.c)
 target_sources(rntuple PRIVATE merge.c pack.c writing.c)
-target_sources(rntuple PRIVATE show.c decimal.c rows.c window.c)
+target_sources(rntuple PRIVATE show.c decimal.c row_csv.c row_layout.c row_table.c row_values.c row_writer.c rows.c window.c)
 # Only so does GCC vectorise loops that compare floats.
 set_source_files_properties(histogram.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_include_directories(rntuple PRIVATE ../fs)

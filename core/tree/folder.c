@@ -1,6 +1,9 @@
 #include "tree/folder.h"
 
 #include <dirent.h>
+#include <stdio.h>
+
+enum { CHECKS_FOR_A_NEW_CHILD = 3 };
 
 RNT_DEFINE_AUTO(DIR, closedir)
 
@@ -69,11 +72,43 @@ static rnt_status look_at(rnt_unit *folder, const rnt_place *from, const char *n
     return status;
 }
 
+static unsigned count_children(rnt_unit *folder)
+{
+    RNT_LOCK(&folder->tree->lock);
+    return HASH_CNT(by_name, folder->children);
+}
+
+/* Copies the name of each child in turn. */
+static bool next_to_check(rnt_unit *folder, char name[NAME_MAX + 1])
+{
+    RNT_LOCK(&folder->tree->lock);
+    const rnt_unit *child = folder->to_check ? folder->to_check : folder->children;
+    if (!child)
+        return false;
+    folder->to_check = child->by_name.next;
+    return snprintf(name, NAME_MAX + 1, "%s", child->name) > 0;
+}
+
+/* Files may come and go in a folder that nobody lists. Looking for several known names whenever a new one is added
+ * keeps the units of those that are gone from piling up. */
+static void check_some_children(rnt_unit *folder, const rnt_place *place)
+{
+    char name[NAME_MAX + 1];
+    rnt_stat status;
+    rnt_error ignored; /* whoever asks for that name will hear of it */
+    for (int i = 0; i < CHECKS_FOR_A_NEW_CHILD && next_to_check(folder, name); i++)
+        look_at(folder, place, name, &status, &ignored);
+}
+
 rnt_status rnt_folder_lookup(rnt_unit *folder, const char *name, rnt_stat *out, rnt_error *err)
 {
     rnt_place place;
     RNT_TRY(rnt_folder_refresh(folder, &place, err));
-    return look_at(folder, &place, name, out, err);
+    unsigned n_before = count_children(folder);
+    RNT_TRY(look_at(folder, &place, name, out, err));
+    if (count_children(folder) > n_before)
+        check_some_children(folder, &place);
+    return RNT_OK;
 }
 
 static uint64_t read_clock(rnt_tree *tree)

@@ -72,6 +72,8 @@ void rnt_unit_retire_locked(rnt_unit *parent, rnt_unit *unit, rnt_unit **dead)
 {
     while (unit->children)
         rnt_unit_retire_locked(unit, unit->children, dead);
+    if (parent && parent->to_check == unit)
+        parent->to_check = unit->by_name.next;
     if (parent)
         HASH_DELETE(by_name, parent->children, unit);
     unit->retired = true;
@@ -132,6 +134,16 @@ void rnt_unit_release(rnt_unit *unit)
         rnt_dataset_close(surplus);
 }
 
+/* A folder on the path may have been swapped for a link while the file was opened, and swapped back. The unit's
+ * permissions must not then come to cover another file's bytes. */
+static bool was_opened_at(const rnt_dataset *dataset, const rnt_place *place)
+{
+    const rnt_storage *opened = dataset->inputs->storage;
+    rnt_access access = rnt_place_access(place);
+    return opened->access.uid == access.uid && opened->access.gid == access.gid && opened->access.mode == access.mode &&
+           opened->mtime.tv_sec == place->stat.st_mtim.tv_sec && opened->mtime.tv_nsec == place->stat.st_mtim.tv_nsec;
+}
+
 static rnt_status open_dataset(rnt_unit *unit, rnt_error *err)
 {
     rnt_tree *tree = unit->tree;
@@ -141,7 +153,7 @@ static rnt_status open_dataset(rnt_unit *unit, rnt_error *err)
     rnt_status found = rnt_paths_resolve(tree->context.storages.paths, NULL, unit->path, &place, err);
     if (found != RNT_ENOENT)
         RNT_TRY_IN(found, err, "%s", unit->path);
-    if (found == RNT_ENOENT || !rnt_unit_matches(unit, &place))
+    if (found == RNT_ENOENT || !rnt_unit_matches(unit, &place) || (status == RNT_OK && !was_opened_at(dataset, &place)))
         return rnt_fail(err, RNT_ESTALE, "%s: the file has changed or gone", unit->path);
     RNT_TRY(status);
     tree->source_bytes += unit->counted ? 0 : dataset->source_bytes;

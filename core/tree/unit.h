@@ -34,6 +34,7 @@ typedef struct rnt_unit {
     bool retired;
     uint64_t seen;             /* the tree's `clock` when it was last found on disk */
     struct rnt_unit *children; /* by name */
+    struct rnt_unit *to_check; /* the child whose turn it is to be looked for again, or NULL for the first */
     UT_hash_handle hh;         /* in the tree, by number */
     UT_hash_handle by_name;
     struct rnt_unit *prev, *next; /* among the idle */

@@ -1,5 +1,5 @@
 # One Check suite for each module of the core.
-foreach(name base coalesce compression container kernels name stream unpack)
+foreach(name base coalesce compression container folder kernels name stream unpack)
   rnt_add_check_suite(${name} ${name}_test.c walk.c)
 endforeach()
 target_sources(check_kernels PRIVATE kernel_comparison.c)

@@ -47,6 +47,13 @@ function(rnt_add_pytest name path)
   add_test(NAME ${group}/${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run-pytest ${needs} ${path} ${arg_ARGS})
   rnt_set_test_properties(${group}/${name} "${arg_TIMEOUT}" ${arg_SLOW})
   set_property(TEST ${group}/${name} PROPERTY ENVIRONMENT RNT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${arg_ENV})
+  # A new mount namespace takes copies of other tests' mounts, and their daemons cannot end until it does.
+  if(NOT IS_DIRECTORY ${path})
+    file(STRINGS ${path} makes_namespaces REGEX "\"unshare\"")
+    if(makes_namespaces)
+      set_property(TEST ${group}/${name} PROPERTY RUN_SERIAL TRUE)
+    endif()
+  endif()
 endfunction()
 
 foreach(group unit mount remote tool views write interop package examples fuzz faults soak)

@@ -1,5 +1,5 @@
 foreach(name contents schema selection reads utilities metrics startup refusals shutdown damage permissions chains
-             folders changes resources)
+             folders changes log contradictions resources)
   rnt_add_pytest(${name} test_${name}.py)
 endforeach()
 rnt_add_pytest(corpus test_corpus.py SLOW)

@@ -180,6 +180,7 @@ LISTS = {
     "plain": "a.root\nsub dir/b#1.root\nc.root\n",
     "no-final-line-end": "a.root\nsub dir/b#1.root\nc.root",
     "comments-and-blank-lines": "# 2024\n\na.root\n  \n  # gone.root\nsub dir/b#1.root\nc.root\n\n",
+    "comments-after-names": "a.root # 2023\nsub dir/b#1.root\t# the second # of three\nc.root #\n",
     "crlf": "# 2024\r\na.root\r\n\r\nsub dir/b#1.root\r\nc.root\r\n",
     "byte-order-mark": "\ufeffa.root\r\nsub dir/b#1.root\r\nc.root",
     "stray-spaces": "  a.root \nsub dir/b#1.root\t\n./c.root\n",

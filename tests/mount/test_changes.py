@@ -3,14 +3,16 @@
 import errno
 import os
 import shutil
+import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from common import BULK, OTHER, SMALL, contents, opened, read_all
+from common import BULK, OTHER, SMALL, contents, fails_with, opened, read_all
 
-from support import mount, wait_until
+from support import mount, run, wait_until
 
 ENERGY, CHARGE = "Events/energy.f32", "Events/charge.i32"
 
@@ -72,6 +74,30 @@ def test_a_file_changed_in_place_gives_nothing_new(change, options, source):
             assert_old_or_stale((mnt / name).read_bytes, data)
 
 
+MAP_CHANGE_COPY = """
+import mmap, resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+with open(sys.argv[1], "rb") as file:
+    view = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+subprocess.run(sys.argv[2:], check=True)
+sys.stdout.buffer.write(view[:])
+"""
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+@pytest.mark.parametrize("change, survives", [("cp --remove-destination", True), ("cp", False), ("cp -p", False)])
+def test_a_map_gives_the_old_bytes_or_sigbus(change, survives, in_folder, source, tmp_path):
+    other = old_copy(OTHER, tmp_path / "other")
+    other.chmod(source.stat().st_mode | 0o200)
+    source.chmod(other.stat().st_mode)
+    with mount(tmp_path if in_folder else source) as mnt:
+        column = mnt / ("a.root" if in_folder else "") / ENERGY
+        done = run(
+            sys.executable, "-c", MAP_CHANGE_COPY, column, *change.split(), other, source, text=False, check=False
+        )
+    assert (done.returncode, done.stdout) == ((0, contents(SMALL)[ENERGY]) if survives else (-signal.SIGBUS, b""))
+
+
 def test_remounting_shows_the_new_version(source):
     with mount(source) as mnt:
         assert read_all(mnt.path) == contents(SMALL)
@@ -116,6 +142,22 @@ def test_a_folder_moves_on_and_open_files_do_not(change, source):
         assert read_all(mnt / "a.root") == contents(OTHER)
         assert_old_or_stale(lambda: os.pread(cold, 1000, 0), contents(SMALL)[CHARGE])
         assert_old_or_stale(lambda: os.pread(warm, 1000, 0), contents(SMALL)[ENERGY])
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_subfolder_that_goes_is_stale_for_those_inside(replaced, tmp_path):
+    (tmp_path / "sub").mkdir()
+    shutil.copy(SMALL, tmp_path / "sub/a.root")
+    with mount(tmp_path) as mnt, opened(mnt / "sub") as inside, opened(mnt / "sub/a.root" / ENERGY) as held:
+        (tmp_path / "sub").rename(tmp_path / ".gone")
+        if replaced:
+            (tmp_path / "sub").mkdir()
+            shutil.copy(OTHER, tmp_path / "sub/b.root")
+        with fails_with(errno.ESTALE):
+            os.stat("b.root", dir_fd=inside)
+        assert ("sub" in os.listdir(mnt)) == replaced
+        assert os.read(held, 1000) == contents(SMALL)[ENERGY]
+        assert not replaced or read_all(mnt / "sub/b.root") == contents(OTHER)
 
 
 def test_truncation_under_load(tmp_path, foreground):

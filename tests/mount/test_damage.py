@@ -7,6 +7,8 @@ import re
 import shutil
 import signal
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from common import BLOCK, BULK, SMALL, contents, fails_with, opened
@@ -87,9 +89,18 @@ def test_damage_that_is_only_prefetched_stays_silent(source):
         assert mnt.stderr == ""
 
 
-def test_a_passing_fault_heals(tmp_path):
+@pytest.fixture
+def in_memory():
+    """A folder whose files are never written back, so that a dirty page stays dirty."""
+    if not os.access("/dev/shm", os.W_OK):
+        pytest.skip("/dev/shm is missing or closed to this user")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+        yield Path(name)
+
+
+def test_a_passing_fault_heals(in_memory):
     """Like a disk that errs once: a second write to a dirty mapped page changes none of a file's times."""
-    source = shutil.copy(BULK, tmp_path / "flaky.root")
+    source = shutil.copyfile(BULK, in_memory / "flaky.root")
     with open(source, "r+b") as file:
         disk = mmap.mmap(file.fileno(), 0)
     disk[PAGE.offset] ^= 1

@@ -1,65 +1,28 @@
-"""Files at and past the stated limits, put together here from the specification, since ROOT would take hours."""
+"""Files at and past the stated limits."""
 
 import array
 import errno
+import itertools
 import os
 import struct
 
 import pytest
 from common import contents, fails_with, opened, process_status, sanitized, schema
+from handmade import RECORD, build, column, field
 
 from support import FIXTURES, mount, read_metrics, refused
-from support.patching import ANCHOR_START, xxh3
 
 MANY = 100_000
-PLAIN, RECORD, INT32 = 0, 2, 7
-DATA = 256  # where the pages start
 
 
-def text(value):
-    return struct.pack("<I", len(value)) + value
-
-
-def record(content):
-    return struct.pack("<q", 8 + len(content)) + content
-
-
-def listed(items, trailer=b""):
-    content = b"".join(items) + trailer
-    return struct.pack("<qI", -12 - len(content), len(items)) + content
-
-
-def envelope(kind, payload):
-    content = struct.pack("<Q", (len(payload) + 16) << 16 | kind) + payload
-    return content + struct.pack("<Q", xxh3(content))
-
-
-def field(name, parent, role=PLAIN):
-    type_name = b"std::int32_t" if role == PLAIN else b""
-    return record(struct.pack("<IIIHH", 0, 0, parent, role, 0) + text(name) + text(type_name) + text(b"") * 2)
-
-
-def write(path, fields, leaves, clusters, elements=1, header_length=None):
-    """A bare container. Each cluster has one page for each leaf, and page n holds the number n."""
-    columns = [record(struct.pack("<HHIHH", INT32, 32, leaf, 0, 0)) for leaf in leaves]
-    names = text(b"Events") + text(b"") + text(b"test")
-    header = envelope(1, bytes(8) + names + listed(fields) + listed(columns) + listed([]) * 2)
-    pages = array.array("i", range(clusters * len(leaves))).tobytes()
-    places = [struct.pack("<iiQ", elements, 4, DATA + at) for at in range(0, len(pages), 4)]
-    ranges = [listed([place], bytes(12)) for place in places]
-    summaries = [record(struct.pack("<QQ", cluster * elements, elements)) for cluster in range(clusters)]
-    locations = [listed(ranges[c * len(leaves) : (c + 1) * len(leaves)]) for c in range(clusters)]
-    page_list = envelope(3, header[-8:] + listed(summaries) + listed(locations))
-    link = struct.pack("<QiQ", len(page_list), len(page_list), DATA + len(pages))
-    group = record(struct.pack("<QQI", 0, clusters * elements, clusters) + link)
-    footer = envelope(2, bytes(8) + header[-8:] + record(listed([]) * 4) + listed([group]))
-
-    at = DATA + len(pages) + len(page_list)
-    links = at, len(header), header_length or len(header), at + len(header), len(footer), len(footer)
-    anchor = struct.pack(">4H7Q", 1, 0, 0, 0, *links, 0)
-    head = b"rntuple".ljust(89, b"\0") + b"\6Events" + ANCHOR_START + anchor + struct.pack("<Q", xxh3(anchor))
-    path.write_bytes(head.ljust(DATA, b"\0") + pages + page_list + header + footer)
-    return path
+def write(path, fields, leaves, n_clusters, elements=1, header_length=None):
+    """Each cluster has one page for each leaf, and page n holds the number n."""
+    numbers = itertools.count()
+    clusters = [
+        (c * elements, elements, [[(elements, struct.pack("<i", next(numbers)))] for _ in leaves])
+        for c in range(n_clusters)
+    ]
+    return build(path, fields, [column(leaf) for leaf in leaves], clusters, header_length)
 
 
 def test_100000_fields(tmp_path):
@@ -112,3 +75,13 @@ def test_a_page_that_claims_too_much(elements, cause, tmp_path):
             file.read(1)
         assert cause in mnt.stderr
         assert sanitized() or process_status(mnt, "VmHWM") < 64 << 10
+
+
+def test_a_list_of_too_many_files(tmp_path):
+    (tmp_path / "list").write_text("a.root\n" * 1_000_001)
+    assert "limit of 1000000 files" in refused(f"@{tmp_path}/list")
+
+
+def test_a_list_that_is_too_large(tmp_path):
+    (tmp_path / "list").write_bytes(b"#" * (129 << 20))
+    assert "the list passes the limit" in refused(f"@{tmp_path}/list")

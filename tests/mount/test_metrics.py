@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from common import BLOCK, BULK, SAMPLE, SMALL, contents, opened
 
-from support import FIXTURES, mount, pages, parse_metrics, read_metrics, require_program, run
+from support import FIXTURES, mount, pages, parse_metrics, read_metrics, require_program, run, wait_until
 
 COUNTS = """nReadV nRead szReadPayload szReadOverhead nClusterLoaded nPageLoaded timeWallRead timeCpuRead szUnzip
     nPagePopulated timeWallUnzip timeCpuUnzip szSkip transactions nReadMeta szReadMeta szServed nPageHit nPageMiss
@@ -120,7 +120,7 @@ def test_a_sequential_reader_is_read_ahead_of():
     with mount(BULK, options="direct_io,threads=2") as mnt, opened(mnt / "Events/ramp.i64") as fd:
         for _ in range(16):
             os.read(fd, 64 << 10)
-        assert read_metrics(mnt.path)["nPageLoaded"] > 17
+        wait_until(lambda: read_metrics(mnt.path)["nPageLoaded"] > 17, "pages that were not asked for")
 
 
 def test_hits_and_evictions():

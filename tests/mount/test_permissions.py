@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from common import SMALL, contents, needs_root
 
-from support import mount, program, require_fuse, require_program, run
+from support import mount, program, read_metrics, require_fuse, require_program, run, wait_until
 
 pytestmark = needs_root
 
@@ -20,9 +20,11 @@ ENERGY = "Events/energy.f32"
 @pytest.fixture
 def public():
     """A folder that every user can reach, unlike pytest's own."""
+    umask = os.umask(0o022)
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         os.chmod(name, 0o755)
         yield Path(name)
+    os.umask(umask)
 
 
 def as_nobody():
@@ -76,21 +78,38 @@ def test_a_closed_ancestor_closes_the_mount(through_a_link, public):
         assert not nobody_reads(mnt / ENERGY)
 
 
-def test_an_acl_that_denies_is_not_bypassed(public):
-    source = place(public / "a.root", 0o644)
-    entries = [(0x01, 6, -1), (0x02, 0, NOBODY), (0x04, 4, -1), (0x10, 4, -1), (0x20, 4, -1)]  # owner, nobody, ...
+@pytest.mark.parametrize("holder", ["inner/a.root", "inner"])
+def test_an_acl_that_denies_is_not_bypassed(holder, public):
+    source = place(public / "inner/a.root", 0o644)
+    entries = [(0x01, 7, -1), (0x02, 0, NOBODY), (0x04, 5, -1), (0x10, 5, -1), (0x20, 5, -1)]  # owner, nobody, ...
+    acl = b"\2\0\0\0" + b"".join(struct.pack("<HHi", *entry) for entry in entries)
     try:
-        os.setxattr(source, "system.posix_acl_access", b"\2\0\0\0" + b"".join(struct.pack("<HHi", *e) for e in entries))
+        os.setxattr(public / holder, "system.posix_acl_access", acl)
     except OSError as error:
         pytest.skip(f"no ACLs here: {error}")
     assert not nobody_reads(source)
-    with mount(source, options="allow_other") as mnt:
-        assert not nobody_reads(mnt / ENERGY)
+    with mount(source, options="allow_other") as alone, mount(public, options="allow_other") as folder:
+        assert not nobody_reads(alone / ENERGY)
+        assert not nobody_reads(folder / "inner/a.root" / ENERGY)
 
 
-def test_a_chain_is_as_closed_as_its_most_closed_member(public):
-    with mount(place(public / "a.root", 0o644), place(public / "b.root", 0o600), options="allow_other") as mnt:
-        assert not nobody_reads(mnt / ENERGY)
+@pytest.mark.parametrize(
+    "first, second, allowed",
+    [
+        ((0o644, 0, 0), (0o644, 1, 1), True),
+        ((0o644, 0, 0), (0o600, 0, 0), False),
+        ((0o644, 0, 0), (0o600, NOBODY, 0), True),
+        ((0o600, NOBODY, 0), (0o600, 0, 0), False),
+        ((0o640, 0, NOBODY), (0o640, 0, 0), False),
+        ((0o644, 0, 0), (0o604, 0, NOBODY), False),
+    ],
+)
+def test_a_chain_is_as_closed_as_its_most_closed_member(first, second, allowed, public):
+    members = [place(public / "a.root", *first), place(public / "b.root", *second)]
+    assert all(map(nobody_reads, members)) == allowed
+    for order in members, members[::-1]:
+        with mount(*order, options="allow_other") as mnt:
+            assert nobody_reads(mnt / ENERGY) == allowed
 
 
 def test_a_folder_keeps_each_file_s_permissions(public):
@@ -101,6 +120,34 @@ def test_a_folder_keeps_each_file_s_permissions(public):
     with mount(public, options="allow_other") as mnt:
         names = "open.root", "private.root", "closed/a.root", "link.root"
         assert [name for name in names if nobody_reads(mnt / name / ENERGY)] == ["open.root"]
+
+
+@pytest.mark.parametrize("closed", ["top/sub/a.root", "top/sub", "top", "."])
+def test_a_folder_follows_when_a_source_is_closed_later(closed, public):
+    (public / "top").mkdir()
+    place(public / "top/sub/a.root", 0o644)
+    with mount(public / "top", options="allow_other") as mnt:
+        assert nobody_reads(mnt / "sub/a.root" / ENERGY)
+        (public / closed).chmod(0o700)
+        wait_until(lambda: not nobody_reads(mnt / "sub/a.root" / ENERGY), "the new permissions")
+        assert (mnt / "sub/a.root" / ENERGY).read_bytes() == contents(SMALL)[ENERGY]
+
+
+def test_a_folder_that_may_be_searched_but_not_listed_stays_so(public):
+    place(public / "sub/a.root", 0o644).parent.chmod(0o711)
+    with mount(public, options="allow_other") as mnt:
+        assert os.listdir(mnt / "sub") == ["a.root"]
+        assert nobody_reads(mnt / "sub/a.root" / ENERGY)
+        assert run(*as_nobody(), "ls", mnt / "sub", check=False).returncode != 0
+
+
+def test_only_the_owner_resets_the_metrics(public):
+    tool = shutil.copy(program("rntuple"), public)
+    with mount(place(public / "a.root", 0o644), options="allow_other") as mnt:
+        size = len((mnt / ENERGY).read_bytes())
+        done = run(*as_nobody(), tool, "reset-metrics", mnt, check=False)
+        assert done.returncode != 0 and "only the user who mounted it" in done.stderr, done.stderr
+        assert read_metrics(mnt.path)["szServed"] == size
 
 
 def test_the_log_is_private(public):

@@ -3,13 +3,15 @@
 import errno
 import mmap
 import os
+import platform
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from common import BULK, SMALL, contents, fails_with, opened
 
-from support import FIXTURES, mount
+from support import FIXTURES, mount, program, run
 
 COUNTER = "Events/counter.u32"
 
@@ -67,6 +69,35 @@ def test_a_shared_map_outlives_its_descriptor_and_a_listing():
             assert view[5_000_000:5_000_004] == (1_250_000).to_bytes(4, "little")
             assert all(entry.stat() for entry in os.scandir(mnt / "Events"))
             assert view[:] == contents(BULK)[COUNTER]
+
+
+def version(text):
+    return tuple(map(int, re.search(r"(\d+)\.(\d+)", text).groups()))
+
+
+def test_maps_under_direct_io(foreground):
+    libfuse = run(program("rntuplefs"), "--version").stdout.partition("FUSE library")[2]
+    data = contents(BULK)[COUNTER]
+    with mount(BULK, options="direct_io", foreground=foreground) as mnt, opened(mnt / COUNTER) as fd:
+        with mmap.mmap(fd, 0, mmap.MAP_PRIVATE, mmap.PROT_READ) as view:
+            assert view[:] == data
+        try:
+            with mmap.mmap(fd, 0, mmap.MAP_SHARED, mmap.PROT_READ) as view:
+                assert view[:] == data
+                assert os.pread(fd, 100, 12345) == data[12345:12445]
+        except OSError as error:
+            assert error.errno == errno.ENODEV
+            assert version(libfuse) < (3, 17) or version(platform.release()) < (6, 7)
+
+
+def test_a_listing_does_not_shrink_a_mapped_view():
+    """A listing leaves out the size of an Arrow file, and must not tell the kernel that it is 0."""
+    with mount(BULK, options="nocache_readdir") as mnt:
+        path = mnt / "Events.arrow"
+        with opened(path) as fd, mmap.mmap(fd, 0, mmap.MAP_SHARED, mmap.PROT_READ) as view:
+            run("ls", "-la", mnt)
+            assert os.fstat(fd).st_size == len(view)
+            assert view[:6] == view[-6:] == b"ARROW1"
 
 
 def test_writing_to_a_private_map_changes_no_file():

@@ -2,13 +2,14 @@
 
 import errno
 import os
+import resource
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from common import BULK, OTHER, SMALL, contents, opened, process_status, read_all, sanitized
+from common import BULK, KINDS, OTHER, SMALL, contents, needs_root, opened, process_status, read_all, sanitized
 
-from support import FIXTURES, checksums, manifest, mount, pages, read_metrics, require_program, wait_until
+from support import FIXTURES, checksums, manifest, mount, pages, read_metrics, require_program, run, wait_until
 
 RAMP, ENERGY = "Events/ramp.i64", "Events/energy.f32"
 
@@ -98,3 +99,66 @@ def test_more_open_files_than_descriptors(files, tmp_path):
             for fd in held:
                 os.close(fd)
         assert read_all(mnt / files[0].name) == contents(SMALL)
+
+
+def test_the_soft_limit_on_descriptors_is_raised():
+    with mount(SMALL, launcher=[require_program("prlimit"), "--nofile=64:512"]) as mnt:
+        assert resource.prlimit(mnt.pid, resource.RLIMIT_NOFILE) == (512, 512)
+
+
+def n_nodes(mnt):
+    """How many files and folders the daemon holds in memory."""
+    return os.statvfs(mnt).f_files
+
+
+def test_names_that_do_not_exist_take_no_memory(tmp_path):
+    shutil.copy(SMALL, tmp_path / "a.root")
+    with mount(tmp_path) as mnt:
+        assert read_all(mnt / "a.root") == contents(SMALL)
+        before = n_nodes(mnt), process_status(mnt, "VmRSS")
+        for i in range(5000):
+            assert not (mnt / f"{i:0>240}.root").exists() and not (mnt / f"a.root/Events/{i:0>240}").exists()
+        assert n_nodes(mnt) == before[0]
+        assert sanitized() or process_status(mnt, "VmRSS") - before[1] < 1 << 10
+
+
+def test_files_that_pass_through_an_unlisted_folder_are_not_remembered(tmp_path):
+    kept = [shutil.copy(SMALL, tmp_path / f"kept{i}.root").name for i in range(20)]
+    with mount(tmp_path) as mnt:
+        inodes = [(mnt / name).stat().st_ino for name in kept]
+        for i in range(1000):
+            (tmp_path / f"{i}.root").touch()
+            assert (mnt / f"{i}.root").is_dir()
+            (tmp_path / f"{i}.root").unlink()
+        assert n_nodes(mnt) < 2 * len(kept)
+        assert [entry.inode() for name in kept for entry in os.scandir(mnt) if entry.name == name] == inodes
+
+
+@needs_root
+def test_nodes_that_the_kernel_forgot_come_back_the_same(files, tmp_path):
+    def look():
+        return [((mnt / path.name / ENERGY).stat().st_ino, (mnt / path.name / ENERGY).read_bytes()) for path in files]
+
+    del files[20:]
+    with mount(tmp_path, options="debug", foreground=True) as mnt, opened(mnt / files[1].name / ENERGY) as held:
+        first, n_before = look(), n_nodes(mnt)
+        run("mount", "--internal-only", "-o", "remount,ro", mnt)  # makes the kernel drop this mount's unused nodes
+        wait_until(lambda: "FORGET" in mnt.stderr, "the kernel to forget")
+        assert os.read(held, 1000) == contents(OTHER)[ENERGY]
+        assert look() == first and n_nodes(mnt) == n_before
+    assert [data for _, data in first] == [contents(SMALL)[ENERGY], contents(OTHER)[ENERGY]] * 10
+
+
+def test_the_metadata_of_idle_files_is_dropped_and_read_again(tmp_path):
+    source = shutil.copy(KINDS, tmp_path / "0.root")
+    for i in range(1, 600):
+        os.link(source, tmp_path / f"{i}.root")
+    name, data = max(contents(KINDS).items(), key=lambda item: len(item[1]))
+    with mount(tmp_path) as mnt:
+        inode = (mnt / "0.root" / name).stat().st_ino
+        n_of_one = n_nodes(mnt)
+        for i in range(1, 600):
+            assert (mnt / f"{i}.root" / name).stat().st_size == len(data)
+        assert n_nodes(mnt) < 300 * n_of_one
+        assert sanitized() or process_status(mnt, "VmHWM") < 64 << 10
+        assert (mnt / "0.root" / name).read_bytes() == data and (mnt / "0.root" / name).stat().st_ino == inode

@@ -74,7 +74,7 @@ def test_a_daemon_that_ends_late_leaves_its_successor_mounted(tmp_path):
             with mount(SMALL, point=tmp_path) as new:
                 old.signal(signal.SIGTERM)
                 old.has_exited(0.3)
-                old.signal(signal.SIGTERM)
+                old.signal(signal.SIGINT)  # two of one kind count once if the first is still pending
                 assert old.wait() == 0
                 assert read_all(new.path) == contents(SMALL)
 
@@ -109,3 +109,12 @@ def test_a_killed_daemon_frees_its_readers_and_the_next_says_what_to_do(tmp_path
         assert done.returncode == 1 and "fusermount3 -u" in done.stderr and str(tmp_path) in done.stderr
     with mount(SMALL, point=tmp_path) as mnt:
         assert read_all(mnt.path) == contents(SMALL)
+
+
+def test_auto_unmount_s_helper_holds_up_neither_the_caller_nor_the_end():
+    """Whether the helper unmounts after SIGKILL is a race of its own with the kernel, so that is not asserted."""
+    with mount(SMALL, options="auto_unmount", launcher=["sh", "-c", 'output=$("$@" 2>&1)', "sh"]) as mnt:
+        assert read_all(mnt.path) == contents(SMALL)
+        mnt.signal(signal.SIGTERM)
+        assert mnt.wait() == 0
+        assert not is_mounted(mnt.path)

@@ -5,6 +5,8 @@ import errno
 import os
 import signal
 import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,6 +27,7 @@ from support import (
     read_mapped,
     read_metrics,
     refused,
+    require_fuse,
     run,
     unmount,
     valid_fixtures,
@@ -32,7 +35,7 @@ from support import (
 )
 from support.manifests import sha256
 from support.mounts import mount_entry
-from support.processes import PATIENCE
+from support.processes import PATIENCE, children
 
 BULK = FIXTURES / "bulk.root"
 COLUMN = "Events/counter.u32"
@@ -127,6 +130,21 @@ def test_the_tool_reads_urls(own_server):
 
 def test_a_missing_file_is_named(server):
     assert f"{server.base}absent.root" in refused(server.base + "absent.root", "-o", TRUST, env=server.env)
+
+
+def test_a_daemon_that_dies_while_starting_fails_its_command(bulk_mock, tmp_path):
+    require_fuse()
+    bulk_mock.always = stall()
+    command = [program("rntuplefs"), bulk_mock.url, tmp_path, "-o", f"timeout={FOREVER}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as starter:
+        try:
+            wait_until(lambda: bulk_mock.seen, "the request")
+        finally:
+            for child in children(starter.pid):
+                os.kill(child, signal.SIGKILL)
+        assert starter.wait(PATIENCE) == 1
+        assert "stopped while starting: Killed" in starter.stderr.read()
+    assert mount_entry(tmp_path) is None
 
 
 def test_daos_is_refused():
@@ -257,6 +275,26 @@ def test_a_stalled_host_stalls_nothing_else_and_its_readers_can_be_killed(bulk_m
                 assert file.read(4096) == once[:4096]
             assert read_metrics(mounted.path)["szServed"] >= 4096
             assert [process.poll() for process in waiting] == [None] * 64
+
+
+HASH_UNDER_A_TIMER = """
+import hashlib, mmap, signal, sys
+with open(sys.argv[1], "rb") as file:
+    view = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+digest = hashlib.sha256(view).hexdigest()
+signal.setitimer(signal.ITIMER_REAL, 0)
+print(digest)
+"""
+
+
+def test_signals_do_not_break_a_map_of_a_slow_source(bulk_mock):
+    """A profiler's timer interrupts every wait, and EINTR for a page fault would become SIGBUS."""
+    with mount(bulk_mock.url) as mounted:
+        bulk_mock.always = lambda _: time.sleep(0.03)
+        done = run(sys.executable, "-c", HASH_UNDER_A_TIMER, mounted / COLUMN)
+    assert done.stdout.strip() == manifest(BULK)[COLUMN]
 
 
 def test_secrets_show_nowhere(bulk_mock, tmp_path):

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from support.places import program
-from support.processes import PATIENCE, run, wait_until
+from support.processes import PATIENCE, children, run, wait_until
 
 PR_SET_CHILD_SUBREAPER = 36
 SYS_PIDFD_SEND_SIGNAL, SYS_PIDFD_OPEN = 424, 434
@@ -137,12 +137,11 @@ class Mount:
             self.pid, self._pidfd = pid, _syscall(SYS_PIDFD_OPEN, pid, 0)
 
     def _find_daemon(self) -> int:
-        for process in Path("/proc").glob("[0-9]*"):
+        marker = os.fsencode(f"{MARKER}={self._scratch}\0")
+        for pid, name in children(os.getpid()).items():
             with contextlib.suppress(OSError):
-                head, _, tail = (process / "stat").read_text(errors="replace").rpartition(")")
-                if int(tail.split()[1]) == os.getpid() and "(fusermount" not in head:
-                    if os.fsencode(f"{MARKER}={self._scratch}\0") in (process / "environ").read_bytes():
-                        return int(process.name)
+                if not name.startswith("fusermount") and marker in Path(f"/proc/{pid}/environ").read_bytes():
+                    return pid
         return 0
 
     def _check_end(self) -> None:

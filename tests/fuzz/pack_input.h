@@ -8,6 +8,7 @@
 
 #define SEPARATOR "\n--8<--"
 #define SCHEMA_PATH ".schema.json"
+#define EXISTING_PATH ".existing" /* a ROOT file to append to, which is no part of the directory */
 
 typedef struct input_file {
     char path[512]; /* empty if it is too long */

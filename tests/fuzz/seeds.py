@@ -12,7 +12,7 @@ from typing import Any
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 MAX_SEED_BYTES = 40_000
-MAX_PACK_SEED_BYTES = 8_000
+MAX_PACK_SEED_BYTES = 16_000
 ANCHOR_START = bytes.fromhex("40000042 0002")
 
 
@@ -77,8 +77,13 @@ def without_remarks(value: Any) -> Any:
     return [without_remarks(item) for item in value] if isinstance(value, list) else value
 
 
+def pack_input(options: int, files: list[tuple[str, bytes]]) -> bytes:
+    """See pack_input.h."""
+    return bytes([options]) + b"".join(b"\n--8<--%s\n%s" % (path.encode(), data) for path, data in files)
+
+
 def directories(folder: Path) -> Iterator[bytes]:
-    """An exported ntuple in the form of pack_input.h: whole and field by field, with its schema and without."""
+    """An exported ntuple: whole and field by field, with its schema and without."""
     schema = without_remarks(json.loads((folder / ".schema.json").read_bytes()))
     files = {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
     by_name = {field["name"]: field for field in schema["fields"]}
@@ -89,11 +94,13 @@ def directories(folder: Path) -> Iterator[bytes]:
     for number, names in enumerate(groups):
         chosen = [(path, data) for path, data in files.items() if path.replace("/", ".").split(".")[0] in names]
         hints = ".schema.json", json.dumps({**schema, "fields": [by_name[name] for name in names]}).encode()
-        for parts in [hints, *chosen], chosen:
-            yield bytes([number % 16]) + b"".join(b"\n--8<--%s\n%s" % (path.encode(), data) for path, data in parts)
+        yield pack_input(number % 16, [hints, *chosen])
+        yield pack_input(number % 16 + 32, chosen)
 
 
 def pack_seeds(rntuple: str, fixture: Path) -> Iterator[bytes]:
+    if fixture.stat().st_size <= MAX_PACK_SEED_BYTES / 2:
+        yield pack_input(0, [("x.u8", b"1"), (".existing", fixture.read_bytes())])
     with tempfile.TemporaryDirectory() as scratch:
         # Some fixtures are there to be refused.
         subprocess.run([rntuple, "export", fixture, Path(scratch, "all")], check=False, capture_output=True)

@@ -191,7 +191,8 @@ def mount(
     with _scratch_folder() as scratch:
         mounted = Mount(point.resolve() if point else scratch / "mnt", scratch)
         if command is None:
-            flags = (["-o", options] if options else []) + (["-f"] if foreground else [])
+            # A daemon would write to the machine's syslog. A log in `options` comes later, and so wins.
+            flags = (["-f"] if foreground else ["-o", f"log={scratch}/log"]) + (["-o", options] if options else [])
             command = [*launcher, program("rntuplefs"), *arguments, mounted.path, *flags]
         watchdog = threading.Timer(lifetime, mounted.signal, [signal.SIGKILL])
         try:

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 
 static void warn(void *context, const char *message)
 {
@@ -43,6 +44,10 @@ static bool serve(filesystem *fs, struct fuse_session *session, mount_point *poi
         log_line("%s", error.message);
         return false;
     }
+#ifdef __SANITIZE_THREAD__
+    /* GCC 12's ThreadSanitizer can lose a signal that arrives during a thread's first blocking call. */
+    nanosleep(&(struct timespec){0}, NULL);
+#endif
     loop_catch_signals();
     if (!mount_attach(session, point))
         return false;

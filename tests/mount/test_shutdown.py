@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from common import BULK, SMALL, contents, fails_with, opened, read_all
+from common import BULK, SMALL, contents, fails_with, opened, read_all, sanitized
 
 from support import is_mounted, mount, program, run, unmount, wait_until
 
@@ -35,6 +35,8 @@ def test_a_signal_as_soon_as_the_mount_appears_leaves_none(foreground):
     for _ in range(10):
         with mount(SMALL, foreground=foreground) as mnt:
             mnt.signal(signal.SIGTERM)
+            if sanitized() and not mnt.has_exited(10) and is_mounted(mnt.path):
+                mnt.signal(signal.SIGTERM)  # ThreadSanitizer holds a signal back from a thread that waits in read()
             assert mnt.wait() == 0
             assert not is_mounted(mnt.path)
 

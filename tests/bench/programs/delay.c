@@ -1,8 +1,10 @@
 /* A TCP proxy on loopback that adds latency and leaves the bandwidth alone. Prints the port it listens on.
  * Usage: delay SERVER_PORT ROUND_TRIP_MS
- * Bytes arrive half a round trip after they were sent, and a connection's handshake takes one round trip. */
+ * Bytes arrive half a round trip after they were sent, and a connection's handshake takes one round trip.
+ * They wait in pipes and are never copied, so that the proxy, like a wire, takes little CPU time from the reader. */
 #include <arpa/inet.h>
 #include <err.h>
+#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,17 +14,18 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
-enum { CHUNK_BYTES = 256 * 1024, MAX_CHUNKS_IN_FLIGHT = 512, BILLION = 1000000000 };
+enum { CHUNK_BYTES = 1024 * 1024, MAX_CHUNKS_IN_FLIGHT = 1024, BILLION = 1000000000 };
 
 typedef struct chunk {
     struct chunk *prev, *next;
     int64_t due;
     ssize_t bytes; /* 0 for the end of the stream */
-    char data[CHUNK_BYTES];
+    int pipe[2];
 } chunk;
 
 typedef struct direction {
@@ -38,7 +41,7 @@ typedef struct connection {
 
 static int64_t round_trip;
 
-/* Chunks are recycled, because faulting in fresh memory costs more than the copy. `lock` guards `spares`. */
+/* `lock` guards `spares`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static chunk *spares;
 
@@ -48,8 +51,11 @@ static chunk *take_chunk(void)
     chunk *taken = spares;
     spares = taken ? taken->next : NULL;
     pthread_mutex_unlock(&lock);
-    if (!taken && !(taken = malloc(sizeof *taken)))
-        err(1, "allocating a chunk");
+    if (taken)
+        return taken;
+    if (!(taken = malloc(sizeof *taken)) || pipe(taken->pipe) != 0)
+        err(1, "making a pipe");
+    fcntl(taken->pipe[1], F_SETPIPE_SZ, CHUNK_BYTES);
     return taken;
 }
 
@@ -70,11 +76,26 @@ static int64_t now(void)
 static chunk *receive(const direction *way)
 {
     chunk *piece = take_chunk();
-    ssize_t bytes = read(way->from, piece->data, CHUNK_BYTES);
+    ssize_t bytes = splice(way->from, NULL, piece->pipe[1], NULL, CHUNK_BYTES, 0);
     int64_t sent = now();
     piece->bytes = bytes < 0 ? 0 : bytes;
     piece->due = (sent > way->opens ? sent : way->opens) + round_trip / 2;
     return piece;
+}
+
+static void deliver(const direction *way, chunk *piece)
+{
+    if (!piece->bytes)
+        shutdown(way->to, SHUT_WR);
+    for (ssize_t sent; piece->bytes; piece->bytes -= sent) {
+        if ((sent = splice(piece->pipe[0], NULL, way->to, NULL, (size_t)piece->bytes, 0)) <= 0) {
+            close(piece->pipe[0]); /* the other side has gone, and the pipe is not empty */
+            close(piece->pipe[1]);
+            free(piece);
+            return;
+        }
+    }
+    give_chunk(piece);
 }
 
 static void *forward(void *argument)
@@ -88,9 +109,7 @@ static void *forward(void *argument)
             chunk *piece = queue;
             DL_DELETE(queue, piece);
             n_queued--;
-            if (!piece->bytes || write(way->to, piece->data, (size_t)piece->bytes) != piece->bytes)
-                shutdown(way->to, SHUT_WR);
-            give_chunk(piece);
+            deliver(way, piece);
             continue;
         }
         struct pollfd input = {ended || n_queued == MAX_CHUNKS_IN_FLIGHT ? -1 : way->from, POLLIN, 0};
@@ -132,6 +151,9 @@ int main(int argc, char **argv)
         errx(2, "usage: delay SERVER_PORT ROUND_TRIP_MS");
     round_trip = strtoll(argv[2], NULL, 10) * (BILLION / 1000);
     signal(SIGPIPE, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t bytes = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/cursor.h"
+#include "base/scope.h"
 #include "base/workers.h"
 
 #include <libdeflate.h>
@@ -46,16 +47,48 @@ static rnt_status from_deflate(rnt_decompressor *decompressor, const chunk *part
     return result == LIBDEFLATE_SUCCESS ? RNT_OK : RNT_ECORRUPT;
 }
 
+static void clear_lzma(rnt_decompressor *decompressor)
+{
+    if (decompressor->lzma)
+        lzma_end(decompressor->lzma);
+    free(RNT_MOVE(decompressor->lzma));
+}
+
+/* Whether an .xz stream is one block, and ends it with a CRC-32, which then goes to `crc`. */
+static bool find_only_crc(rnt_cursor in, uint32_t *crc)
+{
+    enum { ENDS_BYTES = 2 * LZMA_STREAM_HEADER_SIZE + sizeof *crc };
+    lzma_stream_flags footer;
+    if (in.left < ENDS_BYTES ||
+        lzma_stream_footer_decode(&footer, in.at + in.left - LZMA_STREAM_HEADER_SIZE) != LZMA_OK ||
+        footer.check != LZMA_CHECK_CRC32 || footer.backward_size > in.left - ENDS_BYTES)
+        return false;
+    rnt_cursor_take(&in, in.left - LZMA_STREAM_HEADER_SIZE - footer.backward_size - sizeof *crc);
+    *crc = rnt_cursor_le32(&in);
+    return rnt_cursor_be16(&in) == 1; /* the index: a zero, then the number of blocks */
+}
+
+/* liblzma 5.4 spends 4% of its time on the CRC, so libdeflate checks that. */
 static rnt_status from_lzma(rnt_decompressor *decompressor, const chunk *part)
 {
-    (void)decompressor;
-    uint64_t memory_limit = 128 * RNT_MIB; /* twice what the highest preset takes */
-    size_t used = 0, made = 0;
-    lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, part->in.at, &used, part->in.left, part->out,
-                                                &made, part->length);
-    if (result == LZMA_MEM_ERROR)
+    enum { MEMORY_LIMIT = 128 * RNT_MIB /* twice what the highest preset takes */, MAX_KEPT_BYTES = 2 * RNT_MIB };
+    if (!decompressor->lzma && !(decompressor->lzma = calloc(1, sizeof(lzma_stream))))
         return RNT_ENOMEM;
-    return result == LZMA_OK && made == part->length ? RNT_OK : RNT_ECORRUPT;
+    lzma_stream *stream = decompressor->lzma;
+    uint32_t crc = 0;
+    bool has_crc = find_only_crc(part->in, &crc);
+    lzma_ret result = lzma_stream_decoder(stream, MEMORY_LIMIT, has_crc ? LZMA_IGNORE_CHECK : 0);
+    stream->next_in = part->in.at;
+    stream->avail_in = part->in.left;
+    stream->next_out = part->out;
+    stream->avail_out = part->length;
+    while (result == LZMA_OK)
+        result = lzma_code(stream, LZMA_FINISH);
+    bool sound = result == LZMA_STREAM_END && !stream->avail_out &&
+                 (!has_crc || (!stream->avail_in && crc == libdeflate_crc32(0, part->out, part->length)));
+    if (part->length > MAX_KEPT_BYTES) /* its dictionary has grown as large */
+        clear_lzma(decompressor);
+    return sound ? RNT_OK : result == LZMA_MEM_ERROR ? RNT_ENOMEM : RNT_ECORRUPT;
 }
 
 static rnt_status from_lz4(rnt_decompressor *decompressor, const chunk *part)
@@ -78,6 +111,7 @@ void rnt_decompressor_clear(rnt_decompressor *decompressor)
 {
     ZSTD_freeDCtx(decompressor->zstd);
     libdeflate_free_decompressor(decompressor->deflate);
+    clear_lzma(decompressor);
     *decompressor = (rnt_decompressor){0};
 }
 

@@ -7,6 +7,7 @@
 typedef struct rnt_decompressor {
     struct ZSTD_DCtx_s *zstd;
     struct libdeflate_decompressor *deflate;
+    void *lzma;
 } rnt_decompressor;
 
 void rnt_decompressor_clear(rnt_decompressor *decompressor);

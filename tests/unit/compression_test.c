@@ -70,6 +70,17 @@ START_TEST(lz4_checksum_is_verified)
 }
 END_TEST
 
+START_TEST(lzma_check_and_index_are_verified)
+{
+    sample *s = find_block("XZ\0");
+    for (size_t from_end = 1; from_end <= 32; from_end++) {
+        s->block[s->bytes - from_end] ^= 1;
+        ck_assert_int_eq(decompress(s, s->bytes, s->length, NULL), RNT_ECORRUPT);
+        s->block[s->bytes - from_end] ^= 1;
+    }
+}
+END_TEST
+
 START_TEST(a_block_of_its_own_length_is_raw_whatever_it_starts_with)
 {
     sample *s = find_block("ZS\1");
@@ -85,6 +96,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, chunks_are_joined, 0, RNT_COUNT(tags));
     tcase_add_loop_test(tests, wrong_sizes_are_refused, 0, RNT_COUNT(tags));
     tcase_add_test(tests, lz4_checksum_is_verified);
+    tcase_add_test(tests, lzma_check_and_index_are_verified);
     tcase_add_test(tests, a_block_of_its_own_length_is_raw_whatever_it_starts_with);
     suite_add_tcase(suite, tests);
     return suite;

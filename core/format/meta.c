@@ -5,17 +5,14 @@
 
 #include <string.h>
 
-/* Holds the key list, anchor, footer and page list of a typical file, and costs less than a second round trip. */
-#define TAIL_BYTES (256 * RNT_KIB)
-#define HEAD_BYTES (128 * RNT_KIB)
-
 rnt_meta rnt_meta_over(rnt_storage *storage)
 {
     rnt_meta meta = {.storage = storage};
-    if (storage->head) {
-        meta.ends[0] = (rnt_range){.bytes = storage->head_bytes, .data = RNT_MOVE(storage->head)};
-        meta.n_reads = 1;
-        meta.read_bytes = storage->head_bytes;
+    for (size_t i = 0; i < 2; i++) {
+        meta.ends[i] = storage->ends[i];
+        storage->ends[i] = (rnt_range){0};
+        meta.n_reads += meta.ends[i].bytes > 0;
+        meta.read_bytes += meta.ends[i].bytes;
     }
     return meta;
 }
@@ -39,21 +36,14 @@ static rnt_status read_counted(rnt_meta *meta, const rnt_range *ranges, size_t n
     for (size_t i = 0; i < n_ranges; i++)
         bytes += ranges[i].bytes;
     meta->read_bytes += bytes;
-    double rate = (double)bytes * RNT_SECOND / (double)(rnt_now() - start + 1);
-    meta->storage->rate = RNT_MAX(meta->storage->rate, rate);
+    rnt_storage_note_rate(meta->storage, bytes, start);
     return RNT_OK;
 }
 
 static rnt_status fetch_ends(rnt_meta *meta, rnt_error *err)
 {
-    uint64_t size = meta->storage->bytes;
     size_t first = meta->ends[0].data != NULL;
-    if (!first)
-        meta->ends[0].bytes = RNT_MIN(size, HEAD_BYTES);
-    meta->ends[1].bytes = RNT_MIN(size - meta->ends[0].bytes, TAIL_BYTES);
-    meta->ends[1].offset = size - meta->ends[1].bytes;
-    for (size_t i = first; i < 2; i++)
-        RNT_TRY_ALLOC(meta->ends[i].data = malloc(meta->ends[i].bytes + 1), err);
+    RNT_TRY(rnt_storage_place_ends(meta->storage, meta->ends, err));
     return read_counted(meta, meta->ends + first, (meta->ends[1].bytes ? 2 : 1) - first, err);
 }
 

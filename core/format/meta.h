@@ -13,7 +13,7 @@ typedef struct rnt_meta {
     uint64_t n_reads, read_bytes, n_retries; /* since the user last zeroed them */
 } rnt_meta;
 
-/* Takes over the storage's head. */
+/* Takes over the storage's ends. */
 rnt_meta rnt_meta_over(rnt_storage *storage);
 void rnt_meta_clear(rnt_meta *meta);
 #define RNT_AUTO_META __attribute__((cleanup(rnt_meta_clear))) rnt_meta

@@ -64,8 +64,25 @@ void rnt_storage_close(rnt_storage *storage)
 {
     if (!storage)
         return;
-    free(storage->head);
+    free(storage->ends[0].data);
+    free(storage->ends[1].data);
     storage->ops->close(storage);
+}
+
+rnt_status rnt_storage_place_ends(const rnt_storage *storage, rnt_range ends[2], rnt_error *err)
+{
+    ends[0].bytes = RNT_MIN(storage->bytes, RNT_HEAD_BYTES);
+    ends[1].bytes = RNT_MIN(storage->bytes - ends[0].bytes, RNT_TAIL_BYTES);
+    ends[1].offset = storage->bytes - ends[1].bytes;
+    for (size_t i = 0; i < 2; i++)
+        RNT_TRY_ALLOC(ends[i].data || (ends[i].data = malloc(ends[i].bytes + 1)), err);
+    return RNT_OK;
+}
+
+void rnt_storage_note_rate(rnt_storage *storage, uint64_t bytes, uint64_t start)
+{
+    double rate = (double)bytes * RNT_SECOND / (double)(rnt_now() - start + 1);
+    storage->rate = RNT_MAX(storage->rate, rate);
 }
 
 rnt_status rnt_storage_check(const rnt_storage *storage, uint64_t offset, uint64_t bytes, rnt_error *err)

@@ -33,8 +33,8 @@ struct rnt_storage {
     rnt_access access;
     const void *host; /* NULL if local; otherwise the same for all sources that fail together */
     double rate;      /* bytes a second that reading the metadata has shown the link to carry; 0 if unknown */
-    void *head;       /* from malloc, or NULL: the first bytes, if opening read them. Whoever parses them frees them. */
-    size_t head_bytes;
+    /* The first and the last bytes, from malloc, where opening has read them. Whoever parses them frees them. */
+    rnt_range ends[2];
 };
 
 /* What the sources of one tree share: file descriptors, connections, and the view from beneath the mount point. */
@@ -61,6 +61,18 @@ bool rnt_source_is_url(const char *source);
 RNT_CHECKED rnt_status rnt_storage_open(rnt_storages *storages, const char *source, rnt_storage **out, rnt_error *err);
 void rnt_storage_close(rnt_storage *storage);
 RNT_DEFINE_AUTO(rnt_storage, rnt_storage_close)
+
+/* What is read of the two ends of a remote source. The first holds the container's header and, in most files, the
+ * ntuple's too. The last holds the key list, anchor, footer and page list of a typical file, and costs less than
+ * another round trip. */
+#define RNT_HEAD_BYTES (128 * RNT_KIB)
+#define RNT_TAIL_BYTES (256 * RNT_KIB)
+
+/* Places both ends of a source and allocates those that have no data yet. The last may be empty. */
+RNT_CHECKED rnt_status rnt_storage_place_ends(const rnt_storage *storage, rnt_range ends[2], rnt_error *err);
+
+/* Notes that `bytes` bytes of metadata have come since `start`. */
+void rnt_storage_note_rate(rnt_storage *storage, uint64_t bytes, uint64_t start);
 
 /* Fails unless `bytes` bytes at `offset` lie inside the source. */
 RNT_CHECKED rnt_status rnt_storage_check(const rnt_storage *storage, uint64_t offset, uint64_t bytes, rnt_error *err);

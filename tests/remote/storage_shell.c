@@ -41,7 +41,7 @@ static rnt_status run_open(command *self, rnt_error *reply)
     RNT_TRY(rnt_storage_open(&storages, next_word(self), &storage, reply));
     self->storage = storage;
     return rnt_fail(reply, RNT_OK, "%" PRIu64 " %u %" PRIuPTR " %" PRIu32, storage->bytes, storage->access.mode,
-                    (uintptr_t)storage->host, libdeflate_crc32(0, storage->head, storage->head_bytes));
+                    (uintptr_t)storage->host, libdeflate_crc32(0, storage->ends[0].data, storage->ends[0].bytes));
 }
 
 static rnt_status run_read(command *self, rnt_error *reply)

@@ -8,9 +8,6 @@
 #include "base/table.h"
 #include "storage/remote/remote.h"
 
-/* What opening reads from the start of a source: the container's header and, in most files, the ntuple's too. */
-#define RNT_REMOTE_HEAD_BYTES (128 * RNT_KIB)
-
 /* One scheme, name and port. */
 typedef struct rnt_host {
     _Atomic uint64_t answered_at; /* when a call last succeeded; 0 if none has */

@@ -323,11 +323,12 @@ static rnt_status start_http(rnt_remote *remote, rnt_error *err)
 static rnt_status read_head(http_source *source, rnt_error *err)
 {
     rnt_storage *storage = &source->base.storage;
-    RNT_TRY_ALLOC(storage->head = malloc(RNT_REMOTE_HEAD_BYTES), err);
+    rnt_range *head = &storage->ends[0];
+    RNT_TRY_ALLOC(head->data = malloc(head->bytes = RNT_HEAD_BYTES), err);
     http_fetch fetch = {.source = source, .opening = true};
-    RNT_TRY(run_fetch(&fetch, &(rnt_range){.bytes = RNT_REMOTE_HEAD_BYTES, .data = storage->head}, 1, NULL, err));
+    RNT_TRY(run_fetch(&fetch, head, 1, NULL, err));
     storage->bytes = source->version.bytes;
-    storage->head_bytes = (size_t)RNT_MIN(storage->bytes, RNT_REMOTE_HEAD_BYTES);
+    head->bytes = (size_t)RNT_MIN(storage->bytes, head->bytes);
     storage->mtime.tv_sec = source->version.modified;
     bool open_to_all = !fetch.sent_credentials && !source->object.address.has_query;
     storage->access = open_to_all ? rnt_access_public() : rnt_access_private();

@@ -264,14 +264,19 @@ static void close_storage(rnt_storage *self)
     free(source);
 }
 
-static rnt_status open_and_read_head(rnt_call *call, void *context, rnt_error *err)
+static rnt_status open_and_read_ends(rnt_call *call, void *context, rnt_error *err)
 {
     xrootd_source *source = context;
     rnt_storage *storage = &source->base.storage;
     RNT_TRY(open_file(call, source, err));
-    storage->head_bytes = (size_t)RNT_MIN(storage->bytes, RNT_REMOTE_HEAD_BYTES);
-    rnt_range head = {.bytes = storage->head_bytes, .data = storage->head};
-    return read_ranges(call, &(xrootd_read){source, &head, 1}, err);
+    rnt_range *ends = storage->ends;
+    free(RNT_MOVE(ends[0].data)); /* an earlier attempt may have seen another size */
+    free(RNT_MOVE(ends[1].data));
+    RNT_TRY(rnt_storage_place_ends(storage, ends, err));
+    uint64_t start = rnt_now();
+    RNT_TRY(read_ranges(call, &(xrootd_read){source, ends, 2}, err));
+    rnt_storage_note_rate(storage, ends[0].bytes + ends[1].bytes, start);
+    return RNT_OK;
 }
 
 static void lower(char *text, size_t bytes)
@@ -319,8 +324,7 @@ rnt_status rnt_xrootd_open_storage(rnt_remote *remote, const char *url, const ch
     RNT_AUTO(rnt_storage) *storage = &source->base.storage;
     RNT_TRY(rnt_remote_source_init(&source->base, remote, origin.data, name, err));
     RNT_TRY(make_url(source, url, err));
-    RNT_TRY_ALLOC(storage->head = malloc(RNT_REMOTE_HEAD_BYTES), err);
-    RNT_TRY(rnt_call_run(&source->base, NULL, open_and_read_head, source, err));
+    RNT_TRY(rnt_call_run(&source->base, NULL, open_and_read_ends, source, err));
     storage->mtime.tv_sec = (time_t)source->version.modified;
     *out = RNT_MOVE(storage);
     return RNT_OK;

@@ -11,22 +11,19 @@ size_t rnt_slot_resting_charge(const rnt_column *column, const rnt_run *run)
     return sizeof(rnt_slot) + rnt_buffer_capacity(rnt_run_decoded_bytes(column, run));
 }
 
-static size_t scratch_charge(const rnt_column *column, const rnt_run *run)
+size_t rnt_slot_loading_charge(const rnt_column *column, const rnt_run *run)
 {
-    return rnt_buffer_capacity(rnt_run_scratch_bytes(column, run));
+    return rnt_slot_resting_charge(column, run) + rnt_buffer_capacity(rnt_run_scratch_bytes(column, run));
 }
 
-/* A remote batch spends its time waiting, and its budget is better spent on more pages in flight. So it reserves
- * scratch for its first page alone; the others find a buffer that one before them has given back. */
-static size_t loading_charge(const rnt_column *column, const rnt_run *run, size_t position)
+static size_t first_charge(const rnt_picks *picks, const rnt_column *column, const rnt_run *run)
 {
-    bool shares_scratch = position && column->source->storage->host;
-    return rnt_slot_resting_charge(column, run) + (shares_scratch ? 0 : scratch_charge(column, run));
+    return picks->parks ? sizeof(rnt_slot) : rnt_slot_loading_charge(column, run);
 }
 
 bool rnt_picks_add(rnt_picks *picks, rnt_column *column, rnt_run *run)
 {
-    size_t sealed_bytes = rnt_run_sealed_bytes(run), charge = sealed_bytes + loading_charge(column, run, picks->n);
+    size_t sealed_bytes = rnt_run_sealed_bytes(run), charge = sealed_bytes + first_charge(picks, column, run);
     bool alone = rnt_run_is_split(column, run);
     if (picks->n && (alone || picks->n >= picks->max_runs || picks->charge + charge > picks->max_charge ||
                      picks->sealed_bytes + sealed_bytes > picks->max_sealed_bytes))
@@ -44,14 +41,18 @@ void rnt_batch_discard(rnt_batch *batch)
 {
     for (size_t i = 0; i < batch->n_slots; i++)
         free(rnt_batch_slot(batch, i));
+    free(batch->cargo);
     free(batch);
 }
 
 rnt_batch *rnt_batch_create(const rnt_picks *picks)
 {
     rnt_batch *batch = calloc(1, sizeof *batch + picks->n * (sizeof(rnt_range) + sizeof(rnt_range *)));
-    if (!batch)
+    if (!batch || !(batch->cargo = malloc(sizeof *batch->cargo))) {
+        free(batch);
         return NULL;
+    }
+    batch->parks = picks->parks;
     batch->source = picks->items[0].column->source;
     batch->plan.reads = (rnt_range *)(batch + 1);
     batch->wanted = (rnt_range **)(batch->plan.reads + picks->n);
@@ -61,17 +62,20 @@ rnt_batch *rnt_batch_create(const rnt_picks *picks)
             rnt_batch_discard(batch);
             return NULL;
         }
-        *slot = (rnt_slot){.column = picks->items[i].column, .run = picks->items[i].run, .n_pins = 1, .batch = batch};
+        *slot = (rnt_slot){.column = picks->items[i].column,
+                           .run = picks->items[i].run,
+                           .n_pins = 1,
+                           .batch = batch,
+                           .cargo = batch->cargo};
         slot->sealed = (rnt_range){.offset = slot->run->page->offset, .bytes = rnt_run_sealed_bytes(slot->run)};
-        slot->charge = loading_charge(slot->column, slot->run, i);
-        batch->total_charge += slot->charge;
+        slot->charge = first_charge(picks, slot->column, slot->run);
+        batch->charge += slot->charge;
         batch->wanted[batch->n_slots++] = &slot->sealed;
     }
     rnt_read_plan_make(&batch->plan, batch->wanted, batch->n_slots,
                        batch->source->storage->host ? RNT_MIN(FREE_REMOTE_GAP_BYTES * picks->n, picks->max_charge) : 0);
-    batch->n_unfinished = batch->n_slots;
-    batch->charge = rnt_buffer_capacity(batch->plan.total_bytes);
-    batch->total_charge += batch->charge;
+    *batch->cargo = (rnt_cargo){.bytes = batch->plan.total_bytes, .n_slots = batch->n_slots};
+    batch->charge += rnt_buffer_capacity(batch->plan.total_bytes);
     return batch;
 }
 
@@ -103,10 +107,10 @@ static rnt_status fetch(void *context, const rnt_range *ranges, size_t n_ranges,
 
 static rnt_status fetch_all(rnt_batch *batch, rnt_error *err)
 {
-    RNT_TRY_ALLOC(batch->buffer, err);
+    RNT_TRY_ALLOC(batch->cargo->buffer, err);
     rnt_source *source = batch->source;
     const rnt_slot *first = rnt_batch_slot(batch, 0);
-    rnt_read_plan_place(&batch->plan, batch->wanted, batch->n_slots, batch->buffer);
+    rnt_read_plan_place(&batch->plan, batch->wanted, batch->n_slots, batch->cargo->buffer);
     if (rnt_run_is_split(first->column, first->run))
         RNT_TRY(rnt_blob_join(&first->sealed, source->descriptor.anchor.max_key_bytes, fetch, source, err));
     else
@@ -137,7 +141,7 @@ void rnt_batch_fetch(rnt_batch *batch, rnt_buffers *buffers, bool count_clusters
 {
     rnt_error error;
     rnt_source *source = batch->source;
-    batch->buffer = rnt_buffer_take(buffers, batch->plan.total_bytes);
+    batch->cargo->buffer = rnt_buffer_take(buffers, batch->plan.total_bytes);
     rnt_status status = fetch_all(batch, &error);
     if (status == RNT_OK) {
         rnt_count(source->counters, RNT_N_CLUSTER_LOADED, count_clusters ? count_clusters_begun(batch) : 0);

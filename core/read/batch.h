@@ -12,14 +12,11 @@ typedef struct rnt_batch {
     struct rnt_loader *loader;
     rnt_source *source;
     struct rnt_host *host; /* NULL if local */
-    rnt_account account;
-    size_t charge;       /* for the buffer; each slot has its own */
-    size_t total_charge; /* with the slots' */
-    bool started;
-    void *buffer;
-    int cpu; /* that fetched it */
+    rnt_cargo *cargo;
+    size_t charge; /* of the cargo and the slots */
+    bool parks, started;
     rnt_read_plan plan;
-    size_t n_slots, n_unfinished;
+    size_t n_slots;
     rnt_range **wanted; /* the `sealed` of each slot */
     struct rnt_batch *prev, *next;
 } rnt_batch;
@@ -31,6 +28,7 @@ static inline rnt_slot *rnt_batch_slot(const rnt_batch *batch, size_t index)
 
 /* The runs chosen for a batch. */
 typedef struct rnt_picks {
+    bool parks; /* their pages are not to be decoded yet */
     size_t max_runs, max_sealed_bytes, max_charge;
     size_t n, sealed_bytes, charge;
     struct {
@@ -48,6 +46,8 @@ void rnt_batch_discard(rnt_batch *batch);
 
 /* What a slot is charged once its page is decoded. */
 size_t rnt_slot_resting_charge(const rnt_column *column, const rnt_run *run);
+/* And until then, unless it is parked. */
+size_t rnt_slot_loading_charge(const rnt_column *column, const rnt_run *run);
 
 /* Takes the buffer and fills it; a slot that cannot be filled gets a status and a message. Needs no lock. */
 void rnt_batch_fetch(rnt_batch *batch, rnt_buffers *buffers, bool count_clusters);

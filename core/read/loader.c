@@ -13,6 +13,9 @@
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
 #define LOCAL_WINDOW_BYTES (3 * RNT_MIB) /* for each thread: 2 leaves a mount's worker idle, and 4 is no faster */
 #define REMOTE_WINDOW_BYTES (128 * RNT_MIB)
+/* A window is topped up in this many parts. */
+#define LOCAL_REFILLS 4U
+#define REMOTE_REFILLS 16U
 #define MAX_REMOTE_THREADS 128U
 #define MAX_WISHED_RUNS ((size_t)2048) /* bounds the work of one wish where pages are tiny */
 /* The kernel repeats a failed read for each 4 KiB of it, so a failure stands for a while before it is tried again. */
@@ -49,7 +52,7 @@ struct rnt_loader {
 static void finish_locked(rnt_loader *loader, rnt_slot *slot)
 {
     rnt_pool *pool = &loader->pool;
-    rnt_batch *batch = RNT_MOVE(slot->batch);
+    rnt_pool_leave_cargo(pool, slot);
     size_t charge = slot->data ? rnt_slot_resting_charge(slot->column, slot->run) : sizeof *slot;
     charge /= slot->spilled ? RNT_SPILL_RATIO : 1;
     rnt_pool_release(pool, slot->charge - charge, slot->account);
@@ -57,11 +60,6 @@ static void finish_locked(rnt_loader *loader, rnt_slot *slot)
     slot->state = RNT_SLOT_DONE;
     slot->done_at = rnt_now();
     rnt_pool_unpin(pool, slot);
-    if (--batch->n_unfinished)
-        return;
-    rnt_buffer_give(&pool->buffers, batch->buffer, batch->plan.total_bytes, batch->cpu);
-    rnt_pool_release(pool, batch->charge, batch->account);
-    free(batch);
 }
 
 static void spill(rnt_pool *pool, rnt_slot *slot)
@@ -115,33 +113,66 @@ static void call_workers_locked(rnt_loader *loader, size_t n)
     }
 }
 
+static void queue_locked(rnt_loader *loader, rnt_slot *slot)
+{
+    slot->state = RNT_SLOT_SEALED;
+    DL_APPEND(loader->sealed, slot);
+}
+
+/* Has a parked page decoded. False if there is no room for that just now. */
+static bool unpark_locked(rnt_loader *loader, rnt_slot *slot, rnt_account account)
+{
+    rnt_pool *pool = &loader->pool;
+    size_t charge = rnt_slot_loading_charge(slot->column, slot->run);
+    rnt_pool_hold(pool, slot);
+    if (!rnt_pool_reserve(pool, charge, &account)) {
+        rnt_pool_unpin(pool, slot);
+        return false;
+    }
+    rnt_pool_release(pool, slot->charge, slot->account);
+    slot->charge = charge;
+    slot->account = account;
+    queue_locked(loader, slot);
+    return true;
+}
+
+static void grant_wishes_locked(rnt_loader *loader, rnt_source *source, uint64_t now);
+
+/* Frees the batch. */
 static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
 {
     rnt_host *remote = batch->host;
     if (!remote)
         DL_DELETE(loader->waiting, batch);
     batch->started = true;
-    batch->cpu = sched_getcpu();
+    batch->cargo->cpu = sched_getcpu();
     pthread_mutex_unlock(&loader->pool.lock);
     uint64_t start = rnt_now();
     rnt_batch_fetch(batch, &loader->pool.buffers, !loader->page_by_page);
-    uint64_t elapsed = rnt_now() - start;
+    uint64_t now = rnt_now();
     pthread_mutex_lock(&loader->pool.lock);
     if (remote)
-        rnt_host_end(remote, batch->plan.total_bytes, batch->total_charge, elapsed);
+        rnt_host_end(remote, batch->plan.total_bytes, batch->charge, now - start);
+    if (remote && rnt_batch_slot(batch, 0)->status == RNT_OK)
+        grant_wishes_locked(loader, batch->source, now);
 
-    size_t n_slots = batch->n_slots;
-    for (size_t i = 0; i < n_slots; i++) { /* the last of them may free the batch */
+    for (size_t i = 0; i < batch->n_slots; i++) {
         rnt_slot *slot = rnt_batch_slot(batch, i);
-        slot->state = RNT_SLOT_SEALED;
-        if (slot->status == RNT_OK)
-            DL_APPEND(loader->sealed, slot);
-        else
+        slot->batch = NULL;
+        if (slot->status != RNT_OK) {
             finish_locked(loader, slot);
+        } else if (batch->parks) {
+            slot->state = RNT_SLOT_PARKED;
+            slot->done_at = now;
+            rnt_pool_unpin(&loader->pool, slot);
+        } else {
+            queue_locked(loader, slot);
+        }
     }
-    /* Whoever fetched a local batch goes on to decode a page of it. */
-    call_workers_locked(loader, remote ? n_slots : n_slots - 1);
+    /* Whoever fetched pages to decode goes on to decode one. */
+    call_workers_locked(loader, batch->parks ? 0 : batch->n_slots - 1);
     pthread_cond_broadcast(&loader->pool.changed);
+    free(batch);
 }
 
 /* The page to decode next. One that another CPU has just fetched is left to it while there is a batch to fetch. */
@@ -150,7 +181,7 @@ static rnt_slot *choose_sealed_locked(const rnt_loader *loader)
     enum { MAX_PASSED = 16 };
     int cpu = sched_getcpu(), n_passed = 0;
     for (rnt_slot *slot = loader->sealed; slot; slot = slot->next) {
-        if (slot->batch->cpu == cpu || slot->batch->host)
+        if (slot->cargo->cpu == cpu || slot->column->source->storage->host)
             return slot;
         if (++n_passed > MAX_PASSED)
             return loader->sealed;
@@ -205,21 +236,20 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     const void *key = batch->source->storage->host;
     rnt_host *host = batch->host = key ? rnt_hosts_get(&loader->hosts, batch->source->storage, loader->deadline) : NULL;
     bool ahead = account == RNT_ACCOUNT_AHEAD;
-    if ((key &&
-         !(host && rnt_host_has_room(host, batch->plan.total_bytes, batch->total_charge, loader->pool.limit / 2))) ||
-        !rnt_pool_reserve(&loader->pool, batch->total_charge, &account)) {
+    if ((key && !(host && rnt_host_has_room(host, batch->plan.total_bytes, batch->charge, loader->pool.limit / 2))) ||
+        !rnt_pool_reserve(&loader->pool, batch->charge, &account)) {
         rnt_batch_discard(batch);
         return key && !host ? NO_MEMORY : NO_ROOM;
     }
     batch->loader = loader;
-    batch->account = account;
+    batch->cargo->account = account;
     for (size_t i = 0; i < batch->n_slots; i++) {
         rnt_slot *slot = rnt_batch_slot(batch, i);
         slot->account = account;
         slot->run->slot = slot;
     }
     if (host) {
-        rnt_host_begin(host, batch->plan.total_bytes, batch->total_charge);
+        rnt_host_begin(host, batch->plan.total_bytes, batch->charge);
         batch->job.run = run_remote_fetch;
         batch->started = ahead && rnt_workers_submit(loader->fetchers, &batch->job);
     } else {
@@ -229,14 +259,17 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     return LAUNCHED;
 }
 
-static void start_picks_locked(rnt_loader *loader, const rnt_source *source, rnt_picks *picks)
+/* Returns whether a host, if there is one, has room for the largest batch that this allows. */
+static bool start_picks_locked(rnt_loader *loader, const rnt_source *source, bool ahead, rnt_picks *picks)
 {
     picks->max_runs = loader->page_by_page ? 1 : RNT_MAX_BATCH_RUNS;
     const rnt_host *host =
         source->storage->host ? rnt_hosts_get(&loader->hosts, source->storage, loader->deadline) : NULL;
+    picks->parks = host && ahead;
     picks->max_sealed_bytes = host ? RNT_MIN(host->allowed_bytes / 2, REMOTE_BATCH_BYTES) : LOCAL_BATCH_BYTES;
     picks->max_charge = RNT_MIN(loader->pool.limit / 8, 4 * picks->max_sealed_bytes);
     picks->n = picks->sealed_bytes = picks->charge = 0;
+    return !host || rnt_host_has_room(host, picks->max_sealed_bytes, 0, loader->pool.limit / 2);
 }
 
 static bool needs_loading_locked(const rnt_column *column, const rnt_run *run)
@@ -277,32 +310,65 @@ static bool pick_wished_locked(rnt_column *column, rnt_picks *picks, uint64_t no
 static void grant_wishes_locked(rnt_loader *loader, rnt_source *source, uint64_t now)
 {
     rnt_picks picks;
-    do {
-        start_picks_locked(loader, source, &picks);
+    while (start_picks_locked(loader, source, true, &picks)) {
         while (source->active && pick_wished_locked(source->active, &picks, now))
             continue;
-    } while (picks.n && launch_locked(loader, &picks, RNT_ACCOUNT_AHEAD) == LAUNCHED);
+        if (!picks.n || launch_locked(loader, &picks, RNT_ACCOUNT_AHEAD) != LAUNCHED)
+            return;
+    }
 }
 
-void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_element, uint64_t n_elements, bool backward)
+/* The decoded bytes that each sequential reader may have ahead of it, from `total` bytes of the pool. */
+static size_t share_of(const rnt_loader *loader, size_t total, size_t most)
+{
+    int n_readers = atomic_load_explicit(&loader->n_readers, memory_order_relaxed);
+    return RNT_MIN(total / (size_t)RNT_MAX(n_readers, 1), most);
+}
+
+static size_t decoding_window(const rnt_loader *loader)
+{
+    return share_of(loader, loader->pool.limit / 4, LOCAL_WINDOW_BYTES * loader->n_threads);
+}
+
+/* Has the parked pages decoded that the reader is about to reach. */
+static void unpark_near_locked(rnt_loader *loader, rnt_column *column, size_t first, size_t n_runs, size_t step,
+                               uint64_t nearer_bytes)
+{
+    size_t window = decoding_window(loader);
+    for (size_t i = 0; i < n_runs && nearer_bytes < window; i++) {
+        const rnt_run *run = &column->runs[first + i * step];
+        if (run->slot && run->slot->state == RNT_SLOT_PARKED) {
+            if (!unpark_locked(loader, run->slot, RNT_ACCOUNT_AHEAD))
+                return;
+            call_workers_locked(loader, 1);
+        }
+        nearer_bytes += i ? rnt_run_decoded_bytes(column, run) : 0; /* the reader may be at the very end of the first */
+    }
+}
+
+void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_element, uint64_t n_elements,
+                     uint64_t nearer_bytes, bool backward)
 {
     size_t low = rnt_column_find_run(column, first_element);
     size_t high = rnt_column_find_run(column, first_element + n_elements - 1);
     size_t first = backward ? high : low, n_runs = RNT_MIN(high - low + 1, MAX_WISHED_RUNS);
     uint64_t now = rnt_now();
     size_t step = backward ? SIZE_MAX : 1, n_ready = 0;
+    bool remote = column->source->storage->host;
     RNT_LOCK(&loader->pool.lock);
     while (n_ready < n_runs && !needs_loading_locked(column, &column->runs[first + n_ready * step]))
         n_ready++;
+    if (remote)
+        unpark_near_locked(loader, column, first, n_ready, step, nearer_bytes);
     set_wish_locked(column, (struct rnt_wish){first + n_ready * step, n_runs - n_ready, backward, now});
-    if (n_ready < n_runs && n_ready <= n_runs * 3 / 4)
+    if (n_ready < n_runs && (n_runs - n_ready) * (remote ? REMOTE_REFILLS : LOCAL_REFILLS) >= n_runs)
         grant_wishes_locked(loader, column->source, now);
 }
 
 static launch_result demand_locked(rnt_loader *loader, rnt_column *column, size_t run, size_t last_run)
 {
     rnt_picks picks;
-    start_picks_locked(loader, column->source, &picks);
+    start_picks_locked(loader, column->source, false, &picks);
     column->reread |= column->runs[run].spent;
     for (size_t i = run; i <= last_run; i++)
         if (needs_loading_locked(column, &column->runs[i]) && !rnt_picks_add(&picks, column, &column->runs[i]))
@@ -319,25 +385,51 @@ static void let_go_locked(rnt_loader *loader, rnt_holder **holder)
     pthread_mutex_lock(&loader->pool.lock);
 }
 
+/* Takes a step towards the run's having a slot that needs no more memory, or waits until one may be possible. */
+static rnt_status approach_locked(rnt_loader *loader, rnt_column *column, size_t index, size_t last_run,
+                                  rnt_holder **holder, rnt_error *err)
+{
+    rnt_slot *slot = column->runs[index].slot;
+    if (slot && slot->state == RNT_SLOT_PARKED) {
+        if (unpark_locked(loader, slot, RNT_ACCOUNT_DEMAND))
+            return RNT_OK;
+        if (!*holder) {
+            rnt_pool_drop(&loader->pool, slot); /* its own stored bytes may be what is in the way */
+            return RNT_OK;
+        }
+    } else if (slot && !slot->batch->started && !*holder) {
+        fetch_locked(loader, slot->batch);
+        return RNT_OK;
+    } else if (!slot) {
+        RNT_TRY(rnt_run_check(column, &column->runs[index], err));
+        launch_result result = demand_locked(loader, column, index, last_run);
+        if (result != NO_ROOM)
+            return result == LAUNCHED ? RNT_OK : rnt_fail_memory(err);
+    }
+    if (*holder)
+        let_go_locked(loader, holder);
+    else
+        work_or_wait_locked(loader);
+    return RNT_OK;
+}
+
+static bool has_its_memory(const rnt_slot *slot)
+{
+    return slot && slot->state != RNT_SLOT_PARKED && !(slot->batch && slot->batch->parks);
+}
+
 static rnt_status find_slot_locked(rnt_loader *loader, rnt_column *column, size_t index, size_t last_run,
                                    rnt_holder **holder, rnt_error *err)
 {
     const rnt_run *run = &column->runs[index];
     rnt_slot *slot = run->slot;
-    if (slot && !slot->n_pins && !slot->data && rnt_now() - slot->done_at > FAILURE_STANDS)
+    if (slot && !slot->n_pins && slot->status != RNT_OK && rnt_now() - slot->done_at > FAILURE_STANDS)
         rnt_pool_drop(&loader->pool, slot);
     bool hit = run->slot && run->slot->state == RNT_SLOT_DONE;
     rnt_count(column->source->counters, hit ? RNT_N_PAGE_HIT : RNT_N_PAGE_MISS, 1);
-    rnt_status status = run->slot ? RNT_OK : rnt_run_check(column, run, err);
-    while (!run->slot && status == RNT_OK) {
-        launch_result result = demand_locked(loader, column, index, last_run);
-        if (result == NO_MEMORY)
-            status = rnt_fail_memory(err);
-        else if (result == NO_ROOM && *holder)
-            let_go_locked(loader, holder);
-        else if (result == NO_ROOM)
-            work_or_wait_locked(loader);
-    }
+    rnt_status status = RNT_OK;
+    while (!has_its_memory(run->slot) && status == RNT_OK)
+        status = approach_locked(loader, column, index, last_run, holder, err);
     if (status != RNT_OK)
         rnt_run_blame(column, run, err);
     return status;
@@ -401,6 +493,8 @@ void rnt_loader_forget(rnt_loader *loader, rnt_source *source)
     if (!source->columns)
         return;
     RNT_LOCK(&loader->pool.lock);
+    while (source->active)
+        set_wish_locked(source->active, (struct rnt_wish){0});
     for (uint32_t i = 0; i < source->descriptor.shape->n_series; i++)
         for (size_t run = 0; source->columns[i] && run < source->columns[i]->n_runs; run++)
             forget_run_locked(loader, &source->columns[i]->runs[run]);
@@ -451,12 +545,10 @@ void rnt_loader_count_reader(rnt_loader *loader, int change)
 
 size_t rnt_loader_window(const rnt_loader *loader, const rnt_source *source, uint64_t streak_bytes)
 {
-    int n_readers = atomic_load_explicit(&loader->n_readers, memory_order_relaxed);
-    size_t share = loader->pool.limit / (source->storage->host ? 2 : 4) / (size_t)RNT_MAX(n_readers, 1);
-    size_t most = source->storage->host ? REMOTE_WINDOW_BYTES : LOCAL_WINDOW_BYTES * loader->n_threads;
+    bool remote = source->storage->host;
+    size_t most = remote ? share_of(loader, loader->pool.limit / 2, REMOTE_WINDOW_BYTES) : decoding_window(loader);
     /* The window grows with the evidence, and faster where a miss costs a round trip. */
-    size_t earned = RNT_MIN(streak_bytes, most) * (source->storage->host ? 256 : 8);
-    return RNT_MIN(RNT_MIN(share, most), earned);
+    return RNT_MIN(most, RNT_MIN(streak_bytes, most) * (remote ? 256 : 8));
 }
 
 unsigned rnt_loader_threads(const rnt_loader *loader)

@@ -30,10 +30,11 @@ RNT_CHECKED rnt_status rnt_loader_pin(rnt_loader *loader, rnt_column *column, si
 /* `n_served` elements went to a reader that will not want them again; a page goes when all of its have. */
 void rnt_loader_unpin(rnt_loader *loader, rnt_slot *slot, size_t n_served);
 
-/* Says that some elements, at least one, will be read soon; from the last if `backward`. They are loaded once a
- * quarter is lacking, together with what the source's other active columns wish for. Never waits. */
+/* Says that some elements, at least one, will be read after `nearer_bytes` of others; from the last if `backward`. They
+ * are loaded once enough are lacking, together with what the source's other active columns wish for. Remote ones are
+ * decoded only when they are near. Never waits. */
 void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_element, uint64_t n_elements,
-                     bool backward);
+                     uint64_t nearer_bytes, bool backward);
 
 /* Tells of a sequential reader that has come (1) or gone (-1). They share the memory for loading ahead. */
 void rnt_loader_count_reader(rnt_loader *loader, int change);

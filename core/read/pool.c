@@ -29,8 +29,19 @@ void rnt_pool_release(rnt_pool *pool, size_t bytes, rnt_account account)
     pthread_cond_broadcast(&pool->changed);
 }
 
+void rnt_pool_leave_cargo(rnt_pool *pool, rnt_slot *slot)
+{
+    rnt_cargo *cargo = RNT_MOVE(slot->cargo);
+    if (!cargo || --cargo->n_slots)
+        return;
+    rnt_buffer_give(&pool->buffers, cargo->buffer, cargo->bytes, cargo->cpu);
+    rnt_pool_release(pool, rnt_buffer_capacity(cargo->bytes), cargo->account);
+    free(cargo);
+}
+
 void rnt_pool_drop(rnt_pool *pool, rnt_slot *slot)
 {
+    rnt_pool_leave_cargo(pool, slot);
     DL_DELETE(pool->idle[slot->account], slot);
     rnt_pool_release(pool, slot->charge, slot->account);
     size_t bytes = rnt_run_decoded_bytes(slot->column, slot->run);
@@ -48,7 +59,7 @@ static bool evict_oldest(rnt_pool *pool, rnt_account account)
     rnt_slot *slot = pool->idle[account];
     if (!slot)
         return false;
-    rnt_count(slot->column->source->counters, RNT_N_PAGE_EVICTED, slot->data != NULL);
+    rnt_count(slot->column->source->counters, RNT_N_PAGE_EVICTED, slot->status == RNT_OK);
     rnt_count(slot->column->source->counters, RNT_N_PAGE_PREFETCH_UNUSED, !slot->asked);
     rnt_pool_drop(pool, slot);
     return true;
@@ -69,6 +80,10 @@ static bool make_room_ahead(rnt_pool *pool, size_t bytes)
         rnt_slot *oldest = pool->idle[RNT_ACCOUNT_AHEAD];
         if (!oldest || rnt_now() - oldest->done_at < ABANDONED_AFTER)
             return false;
+        if (oldest->state == RNT_SLOT_PARKED) {
+            evict_oldest(pool, RNT_ACCOUNT_AHEAD);
+            continue;
+        }
         DL_DELETE(pool->idle[RNT_ACCOUNT_AHEAD], oldest);
         charge_to_demand(pool, oldest);
         DL_PREPEND(pool->idle[RNT_ACCOUNT_DEMAND], oldest);
@@ -103,10 +118,15 @@ bool rnt_pool_reserve(rnt_pool *pool, size_t bytes, rnt_account *account)
     return true;
 }
 
-void rnt_pool_pin(rnt_pool *pool, rnt_slot *slot)
+void rnt_pool_hold(rnt_pool *pool, rnt_slot *slot)
 {
     if (!slot->n_pins++)
         DL_DELETE(pool->idle[slot->account], slot);
+}
+
+void rnt_pool_pin(rnt_pool *pool, rnt_slot *slot)
+{
+    rnt_pool_hold(pool, slot);
     if (slot->account == RNT_ACCOUNT_AHEAD)
         charge_to_demand(pool, slot);
     slot->asked = true;

@@ -4,6 +4,9 @@
  * for memory later. Loads ahead of a reader take at most three quarters of the budget and never wait. One load too
  * large for the budget may be the *guest*, which is counted apart.
  *
+ * A remote page that is fetched ahead reserves only its stored bytes, and is then *parked*: it may be evicted like any
+ * other, and decoding it is a load of its own.
+ *
  * Every function here needs the pool's lock. No I/O or decoding runs under it. Lock order: pool, workers, buffers. */
 #pragma once
 
@@ -19,10 +22,20 @@ typedef enum rnt_account {
 
 typedef enum rnt_slot_state {
     RNT_SLOT_FETCHING,
+    RNT_SLOT_PARKED,
     RNT_SLOT_SEALED, /* fetched, and queued for decoding */
     RNT_SLOT_DECODING,
     RNT_SLOT_DONE,
 } rnt_slot_state;
+
+/* The buffer of one fetch. */
+typedef struct rnt_cargo {
+    void *buffer;
+    size_t bytes;
+    rnt_account account;
+    int cpu;        /* that filled it */
+    size_t n_slots; /* that still need it */
+} rnt_cargo;
 
 /* The place of one run in the pool. */
 typedef struct rnt_slot {
@@ -31,11 +44,12 @@ typedef struct rnt_slot {
     rnt_slot_state state;
     rnt_account account;
     size_t charge;
-    unsigned n_pins; /* its load holds one until it is done */
+    unsigned n_pins; /* its load holds one until it is parked or done */
     bool asked;      /* by a reader, as against loaded ahead */
     size_t n_served; /* elements that went to readers who will not come back */
 
-    struct rnt_batch *batch; /* until done */
+    struct rnt_batch *batch; /* until fetched */
+    rnt_cargo *cargo;        /* until done */
     rnt_range sealed;
 
     void *data;   /* once done: the elements, or NULL after a failure */
@@ -66,6 +80,11 @@ void rnt_pool_clear(rnt_pool *pool);
 RNT_CHECKED bool rnt_pool_reserve(rnt_pool *pool, size_t bytes, rnt_account *account);
 void rnt_pool_release(rnt_pool *pool, size_t bytes, rnt_account account);
 
+/* Ends a slot's need of its stored bytes. */
+void rnt_pool_leave_cargo(rnt_pool *pool, rnt_slot *slot);
+
+/* For a load. */
+void rnt_pool_hold(rnt_pool *pool, rnt_slot *slot);
 /* For a reader. */
 void rnt_pool_pin(rnt_pool *pool, rnt_slot *slot);
 void rnt_pool_unpin(rnt_pool *pool, rnt_slot *slot);

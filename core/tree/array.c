@@ -102,7 +102,7 @@ rnt_status rnt_array_slice(rnt_array *array, size_t member, rnt_holder *holder, 
     return rnt_array_column(array, member, &out->column, err);
 }
 
-void rnt_array_wish(const rnt_array *array, uint64_t first, uint64_t end, bool backward)
+void rnt_array_wish(const rnt_array *array, uint64_t first, uint64_t end, uint64_t nearer_bytes, bool backward)
 {
     end = RNT_MIN(end, array->n_elements);
     for (int n_members = 0; first < end && n_members < MAX_WISHED_MEMBERS; n_members++) {
@@ -110,8 +110,10 @@ void rnt_array_wish(const rnt_array *array, uint64_t first, uint64_t end, bool b
         uint64_t start = array->starts[member];
         uint64_t low = RNT_MAX(first, start), high = RNT_MIN(end, array->starts[member + 1]);
         rnt_column *column;
-        if (rnt_array_column(array, member, &column, NULL) == RNT_OK && column)
-            rnt_loader_wish(array->chain->context->loader, column, low - start, high - low, backward);
+        if (rnt_array_column(array, member, &column, NULL) == RNT_OK && column) {
+            rnt_loader_wish(array->chain->context->loader, column, low - start, high - low, nearer_bytes, backward);
+            nearer_bytes += (high - low) * column->element_bytes;
+        }
         if (backward)
             end = low;
         else

@@ -12,7 +12,8 @@ typedef struct rnt_array {
     uint64_t n_elements;    /* without the 0 that offsets start with */
     struct rnt_array *link; /* what to read instead: itself, or an earlier array that is the same */
     struct rnt_array *next;
-    uint32_t node, npy_node; /* of its files, if it is its own link */
+    uint32_t node, npy_node;      /* of its files, if it is its own link */
+    _Atomic uint64_t swept_bytes; /* what a sweep has read up to its start, until a reader takes that up */
 
     pthread_mutex_t lock; /* guards all below, which fill on first use; never taken with a page pinned */
     uint64_t *starts;     /* the first element of each member, and the end */
@@ -38,5 +39,6 @@ RNT_CHECKED rnt_status rnt_array_column(const rnt_array *array, size_t member, r
 RNT_CHECKED rnt_status rnt_array_slice(rnt_array *array, size_t member, rnt_holder *holder, rnt_slice *out,
                                        rnt_error *err);
 
-/* Has elements `first` to `end` loaded ahead, in that order or backward. */
-void rnt_array_wish(const rnt_array *array, uint64_t first, uint64_t end, bool backward);
+/* Has elements `first` to `end` loaded ahead, in that order or backward, for a reader that first has `nearer_bytes` of
+ * others to read. */
+void rnt_array_wish(const rnt_array *array, uint64_t first, uint64_t end, uint64_t nearer_bytes, bool backward);

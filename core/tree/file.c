@@ -1,6 +1,7 @@
 /* Reading a virtual file: the one path that every view and every user takes. */
 #include "read/stream.h"
 #include "tree/folder.h"
+#include "tree/sweep.h"
 
 /* A long read goes in steps, each of which has the next ones loaded ahead. */
 #define STEP_BYTES (2 * RNT_MIB)
@@ -20,6 +21,7 @@ struct rnt_file {
     bool sequential, once;
     atomic_bool counted; /* among the loader's sequential readers */
     rnt_streams streams;
+    rnt_sweep sweep;
 };
 
 RNT_DEFINE_AUTO(rnt_file, rnt_file_close)
@@ -107,7 +109,7 @@ static void look_ahead(const request *read, const rnt_extent *extent, uint64_t a
     uint64_t end = first + (read->backward ? n_wanted : RNT_MAX(n_wanted, n_ahead + RNT_MIN(n_wanted, n_step)));
     if (interleaved)
         end = RNT_MIN(end, array->starts[extent->member] + slice->first + slice->n_elements + 2 * n_step);
-    rnt_array_wish(array, read->backward ? first - RNT_MIN(first, n_ahead) : first, end, read->backward);
+    rnt_array_wish(array, read->backward ? first - RNT_MIN(first, n_ahead) : first, end, 0, read->backward);
 }
 
 static rnt_status gather_extents(const request *read, rnt_gather *gather, rnt_error *err)
@@ -121,6 +123,8 @@ static rnt_status gather_extents(const request *read, rnt_gather *gather, rnt_er
         if (extent.array) {
             bytes = RNT_MIN(bytes, STEP_BYTES);
             look_ahead(read, &extent, at);
+            if (content->readahead_bytes == UINT64_MAX && !read->backward)
+                rnt_sweep_note(&read->file->sweep, &extent, bytes, content->bytes - at - bytes);
             RNT_TRY(rnt_slice_read(&extent.slice, at - extent.offset, bytes, gather, err));
         } else if (extent.literal) {
             memcpy(rnt_gather_extend(gather, bytes), (const char *)extent.literal + (at - extent.offset), bytes);

@@ -1,0 +1,40 @@
+#include "tree/sweep.h"
+
+/* Bounds the work of one read where columns are tiny. */
+enum { MAX_WISHED_ARRAYS = 64 };
+
+static rnt_array *following(const rnt_array *array)
+{
+    rnt_array *next = array->next;
+    while (next && (next->link != next || !next->n_elements))
+        next = next->next;
+    return next;
+}
+
+static void wish_following(const rnt_array *array, uint64_t bytes, uint64_t nearer_bytes)
+{
+    rnt_array *next = following(array);
+    for (int n = 0; next && n < MAX_WISHED_ARRAYS && rnt_array_prepare(next, NULL) == RNT_OK; n++) {
+        size_t width = rnt_type_describe(next->type)->bytes;
+        uint64_t n_elements = RNT_MIN(next->n_elements, bytes / width);
+        rnt_array_wish(next, 0, n_elements, nearer_bytes, false);
+        bytes -= n_elements * width;
+        nearer_bytes += n_elements * width;
+        next = n_elements < next->n_elements ? NULL : following(next);
+    }
+}
+
+void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, uint64_t left_bytes)
+{
+    rnt_array *array = extent->array;
+    const rnt_source *source = array->chain->members[extent->member].source;
+    if (!source->storage->host)
+        return;
+    uint64_t earlier_bytes = sweep->earlier_bytes += atomic_exchange(&array->swept_bytes, 0);
+    uint64_t swept_bytes = earlier_bytes + (sweep->own_bytes += bytes);
+    size_t window = rnt_loader_window(array->chain->context->loader, source, UINT64_MAX);
+    if (earlier_bytes && left_bytes < window)
+        wish_following(array, RNT_MIN(swept_bytes / 4, window - left_bytes), left_bytes);
+    if (!left_bytes && following(array))
+        following(array)->swept_bytes = swept_bytes;
+}

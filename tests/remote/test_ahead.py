@@ -1,0 +1,62 @@
+"""What is fetched, and what is decoded, ahead of a reader of a remote file."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from remote.servers import Nginx
+from support import FIXTURES, manifest, mount, read_metrics, wait_until
+from support.manifests import sha256
+
+BULK = FIXTURES / "bulk.root"
+IN_FIELD_ORDER = [f"Events/{name}" for name in "counter.u32 flag.bool hits.offsets hits.u32 ramp.i64".split()]
+
+
+@pytest.fixture(scope="module")
+def url():
+    with Nginx() as server:
+        yield server.put("a.root", BULK)
+
+
+def read(mounted, *columns):
+    for column in columns:
+        assert sha256((mounted / column).read_bytes()) == manifest(BULK)[column]
+    return read_metrics(mounted.path)["nPageLoaded"]
+
+
+def pages_of(*columns):
+    with mount(BULK) as mounted:
+        return read(mounted, *columns)
+
+
+@pytest.mark.parametrize("chosen", [[0], [0, 3], [1, 0]], ids=["one", "apart", "backwards"])
+def test_other_columns_are_left_alone(url, chosen):
+    columns = [IN_FIELD_ORDER[index] for index in chosen]
+    with mount(url) as mounted:
+        assert read(mounted, *columns) == pages_of(*columns)
+
+
+def test_two_neighbours_bring_the_start_of_the_next(url):
+    n_wanted = pages_of(*IN_FIELD_ORDER[:2])
+    with mount(url) as mounted:
+        read(mounted, *IN_FIELD_ORDER[:2])
+        wait_until(lambda: read(mounted) > n_wanted, "the next column")
+        assert read(mounted) < n_wanted + pages_of(IN_FIELD_ORDER[2]) / 4
+        assert read(mounted, *IN_FIELD_ORDER[2:]) == pages_of(*IN_FIELD_ORDER)
+
+
+def test_pages_far_ahead_are_fetched_but_not_decoded(url):
+    column = IN_FIELD_ORDER[4]
+    n_pages = pages_of(column)
+    with mount(url, options="direct_io,threads=1") as mounted, open(mounted / column, "rb", buffering=0) as file:
+        start = file.read(1 << 20)
+        wait_until(lambda: read(mounted) == n_pages, "the whole column")
+        assert read_metrics(mounted.path)["nPagePopulated"] < n_pages / 2
+        assert sha256(start + file.read()) == manifest(BULK)[column]
+        assert read(mounted) == read_metrics(mounted.path)["nPagePopulated"] == n_pages
+
+
+@pytest.mark.parametrize("pool_size", ["100K", "400K", "2M"])
+def test_readers_get_through_a_pool_that_fetched_pages_fill(url, pool_size):
+    with mount(url, options=f"direct_io,pool_size={pool_size}") as mounted, ThreadPoolExecutor(10) as pool:
+        assert all(pool.map(lambda column: read(mounted, column), IN_FIELD_ORDER * 2))

@@ -3,7 +3,9 @@
 Usage: clients.py uproot|uproot-arrow SOURCE FIELD...     SOURCE may be a URL or an @LIST
        clients.py arrow FILE.arrow FIELD...
        clients.py raw FILE...
+       clients.py whole SOURCE
        clients.py csv|rewrite SOURCE OUT FIELD...
+       clients.py mixed OUT SEED FIELDS ENTRIES
 """
 
 import sys
@@ -93,12 +95,41 @@ def rewrite(source: str, output: str, *fields: str) -> list[int]:
     return []
 
 
+def read_whole(source: str) -> list[int]:
+    open_events(source).arrays()
+    return []
+
+
+def write_mixed(output: str, seed: str, n_fields: str, n_entries: str) -> list[int]:
+    random, n = np.random.default_rng(int(seed)), int(n_entries)
+
+    def lists(values: Callable[[int], Any], length: int = n) -> Any:
+        counts = random.poisson(3, length)
+        return ak.unflatten(values(counts.sum()), counts)
+
+    kinds: list[Callable[[], Any]] = [
+        lambda: random.normal(size=n).astype("f4"),
+        lambda: random.exponential(size=n),
+        lambda: random.poisson(20, n).astype("i4"),
+        lambda: random.random(n) < 0.1,
+        lambda: lists(lambda size: random.normal(size=size).astype("f4")),
+        lambda: lists(lambda size: lists(lambda inner: random.poisson(5, inner).astype("i2"), size)),
+        lambda: ak.Array([f"trigger {number}" for number in random.poisson(50, n)]),
+        lambda: ak.zip({"x": random.normal(size=n).astype("f4"), "id": np.arange(n)}),
+    ]
+    with uproot.recreate(output) as file:
+        file.mkrntuple("Events", {f"f{i}": kinds[i % len(kinds)]() for i in range(int(n_fields))})
+    return []
+
+
 if __name__ == "__main__":
     JOBS: dict[str, Callable[..., list[int]]] = {
         "uproot": read_uproot,
         "uproot-arrow": read_uproot_arrow,
         "arrow": read_arrow,
         "raw": read_raw,
+        "whole": read_whole,
+        "mixed": write_mixed,
         "csv": write_csv,
         "rewrite": rewrite,
     }

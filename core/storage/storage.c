@@ -10,6 +10,9 @@
 rnt_status rnt_storages_init(rnt_storages *storages, const rnt_options *options, rnt_error *err)
 {
     *storages = (rnt_storages){0};
+    for (const char *const *host = options->token_hosts; host && *host; host++)
+        if (strchr(*host, '/'))
+            return rnt_fail(err, RNT_EINVAL, "a token host is a name or name:port, without a scheme or path");
     RNT_TRY(rnt_paths_open(options->mount_point, &storages->paths, err));
     RNT_TRY_ALLOC(storages->files = rnt_files_open(storages->paths), err);
     RNT_TRY_ALLOC(storages->remote = rnt_remote_open(options), err);

@@ -10,7 +10,7 @@ import pytest
 from remote.mock import answer
 from remote.servers import LOOPBACK, Nginx
 from remote.shell import DATA, Failure, shell
-from support import program
+from support import program, refused
 
 
 def test_tokens_are_discovered_in_the_order_of_the_specification(tls_mock, tmp_path):
@@ -48,6 +48,17 @@ def test_a_denial_says_why_the_token_was_withheld(request, server, hosts, token,
         with pytest.raises(Failure, match=f"EACCES: .*HTTP 401.*{reason}") as caught:
             storage.open(mock.url)
     assert "hush" not in str(caught.value) + str(mock.seen)
+
+
+def test_a_denial_names_a_token_file_that_is_missing(tls_mock, tmp_path):
+    tls_mock.always = answer(401)
+    with shell(token_hosts=[LOOPBACK], env={"BEARER_TOKEN_FILE": tmp_path / "absent"}) as storage:
+        with pytest.raises(Failure, match="HTTP 401.*absent, which is missing or empty"):
+            storage.open(tls_mock.url)
+
+
+def test_a_url_is_no_token_host(mock):
+    assert "without a scheme" in refused(mock.url, "-o", f"token_host={mock.origin}")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

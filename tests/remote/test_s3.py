@@ -109,6 +109,23 @@ def test_bad_settings_are_refused(mock, env, failure):
     assert not mock.seen
 
 
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("[Default]\naws_access_key_id=id\naws_secret_access_key=hush", r"no access key .* profile \[default\]"),
+        ("[default]\naws_access_key_id: id\naws_secret_access_key: 'hush'", "aws_secret_access_key holds quotes"),
+        ("[default]\naws_access_key_id=id # mine\naws_secret_access_key=hush", "aws_access_key_id holds quotes or sp"),
+    ],
+)
+def test_a_denial_points_at_a_doubtful_profile(mock, tmp_path, text, hint):
+    (tmp_path / "credentials").write_text(text)
+    mock.always = answer(403)
+    with shell(env={"AWS_SHARED_CREDENTIALS_FILE": tmp_path / "credentials"}) as storage:
+        with pytest.raises(Failure, match=f"EACCES: .*{hint}") as caught:
+            storage.open("s3://data/a")
+    assert "hush" not in str(caught.value)
+
+
 def test_a_redirect_takes_no_key_along(mock):
     with Mock() as other, shell(env=SIGNER) as storage:
         mock.always = answer(307, Location=other.url)

@@ -173,3 +173,8 @@ def test_the_module_moves_with_the_program(url, tmp_path):
     with shell(executable=tmp_path / "bin" / built.name) as storage:
         with pytest.raises(Failure, match="EUNSUPPORTED: .*install libxrootd-client-dev"):
             storage.open(url)
+
+
+def test_a_path_with_one_slash_is_explained():
+    with Xrootd() as server, shell() as storage, pytest.raises(Failure, match="root://host//path"):
+        storage.open(server.put("a.root", DATA).replace("//a.root", "/a.root"))

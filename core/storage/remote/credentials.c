@@ -128,6 +128,8 @@ static void find_token(loader *load)
     if (!offer_token(load, variable("BEARER_TOKEN"), "BEARER_TOKEN") && !offer_token_file(load, named) &&
         !offer_token_file(load, runtime) && is_own_file(shared))
         offer_token_file(load, shared);
+    if (named && !load->values[RNT_BEARER_TOKEN] && !load->values[RNT_TOKEN_PROBLEM])
+        load->values[RNT_TOKEN_PROBLEM] = format(load, "BEARER_TOKEN_FILE is %s, which is missing or empty", named);
 }
 
 static void find_certificates(loader *load)
@@ -182,7 +184,7 @@ static bool read_profile(loader *load, const char *path_variable, const char *in
             found |= inside;
             continue;
         }
-        const char *property = trim(strsep(&value, "="));
+        const char *property = trim(strsep(&value, "=:"));
         for (size_t i = 0; inside && i < RNT_COUNT(s3_settings); i++)
             if (!strcasecmp(property, s3_settings[i].property) && !(has_keys && s3_settings[i].is_key))
                 offer(load, s3_settings[i].setting, value);
@@ -214,9 +216,16 @@ static void find_s3(loader *load)
               "AWS_PROFILE names a profile that is in neither the credentials nor the config file");
     if (!values[RNT_S3_KEY_ID] != !values[RNT_S3_SECRET])
         offer(load, RNT_S3_PROBLEM, "an S3 access key needs both its id and its secret");
-    for (size_t i = 0; i < RNT_COUNT(s3_settings); i++)
-        if (!is_printable(values[s3_settings[i].setting]))
+    if (!values[RNT_S3_KEY_ID])
+        values[RNT_S3_DOUBT] = format(load, "no access key is in AWS_ACCESS_KEY_ID or in the profile [%s]", profile);
+    for (size_t i = 0; i < RNT_COUNT(s3_settings); i++) {
+        const char *value = values[s3_settings[i].setting];
+        if (!is_printable(value))
             offer(load, RNT_S3_PROBLEM, "an S3 key, region or endpoint holds a control character");
+        if (value && strpbrk(value, "\"' ") && !values[RNT_S3_DOUBT])
+            values[RNT_S3_DOUBT] =
+                format(load, "%s holds quotes or spaces, which count as part of it", s3_settings[i].property);
+    }
 }
 
 rnt_credentials *rnt_credentials_load(const char *directory)

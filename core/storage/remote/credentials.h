@@ -18,6 +18,7 @@ typedef enum rnt_setting {
     RNT_S3_REGION,
     RNT_S3_ENDPOINT,
     RNT_S3_PROBLEM, /* why the S3 settings cannot be used */
+    RNT_S3_DOUBT,   /* what may be wrong with them, if the server denies access */
     RNT_N_SETTINGS
 } rnt_setting;
 

@@ -166,9 +166,9 @@ static rnt_status follow_redirect(part *wanted, const rnt_request *request, rnt_
 static rnt_retry plan_after_failure(http_fetch *fetch, part *wanted, rnt_request *request)
 {
     rnt_reply *reply = &request->reply;
-    if (reply->verdict == RNT_REPLY_DENIED && request->withheld) {
+    if (reply->verdict == RNT_REPLY_DENIED && request->hint) {
         rnt_error denial = reply->error;
-        rnt_error_set(&reply->error, "%s; %s", denial.message, request->withheld);
+        rnt_error_set(&reply->error, "%s; %s", denial.message, request->hint);
     }
     if (wanted->redirect.url)
         rnt_error_prefix(&reply->error, "redirected to %s", wanted->redirect.origin);

@@ -85,12 +85,12 @@ static void add_token(rnt_request *request, bool trusted)
 {
     char *const *values = request->credentials->values;
     if (!values[RNT_BEARER_TOKEN])
-        request->withheld = values[RNT_TOKEN_PROBLEM];
+        request->hint = values[RNT_TOKEN_PROBLEM];
     else if (!request->target->secure)
-        request->withheld = "the bearer token is sent only over https";
+        request->hint = "the bearer token is sent only over https";
     else if (!trusted)
-        request->withheld = "the bearer token is sent only to hosts named by the token_host option";
-    if (!values[RNT_BEARER_TOKEN] || request->withheld)
+        request->hint = "the bearer token is sent only to hosts named by the token_host option";
+    if (!values[RNT_BEARER_TOKEN] || request->hint)
         return;
     add_header(request, "Authorization: Bearer", values[RNT_BEARER_TOKEN]);
     request->sent_credentials = true;
@@ -105,6 +105,7 @@ static void set_credentials(rnt_request *request, CURL *easy)
     if (request->object->is_s3) {
         if (values[RNT_S3_KEY_ID] && !values[RNT_S3_PROBLEM] && (at_origin || (trusted && target->secure)))
             sign(request, easy);
+        request->hint = values[RNT_S3_DOUBT];
         return;
     }
     add_header(request, "Accept-Encoding:", "identity");

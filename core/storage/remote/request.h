@@ -22,7 +22,7 @@ typedef struct rnt_request {
     rnt_reply reply;
 
     bool sent_credentials;
-    const char *withheld; /* why the bearer token did not go with it, if there is one */
+    const char *hint; /* for a denial: why a credential was not sent, or may be wrong */
     struct curl_slist *headers;
     bool out_of_memory;
 } rnt_request;

@@ -142,11 +142,14 @@ static rnt_status check_outcome(rnt_call *call, const xrootd_source *source, con
     if (result->outcome == RNT_XROOTD_MISSING && source->version.known)
         return fail_stale(err);
     call->retry = meanings[result->outcome].retry;
-    bool hint = result->outcome == RNT_XROOTD_DENIED && source->token_withheld;
+    const char *path = strchr(strstr(source->base.storage.name, "://") + 3, '/'), *hint = "";
+    if (result->outcome == RNT_XROOTD_DENIED && source->token_withheld)
+        hint = "; a bearer token is sent only to hosts named by the token_host option";
+    if (!source->version.known && call->retry == RNT_RETRY_NEVER && path[1] != '/')
+        hint = "; an absolute path starts with two slashes: root://host//path";
     /* A server may repeat the URL, whose query can hold a token. */
     return rnt_fail(err, meanings[result->outcome].status, "%.*s%s", (int)strcspn(result->message, "?\n"),
-                    result->message,
-                    hint ? "; a bearer token is sent only to hosts named by the token_host option" : "");
+                    result->message, hint);
 }
 
 static rnt_status open_file(rnt_call *call, void *context, rnt_error *err)

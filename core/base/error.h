@@ -28,6 +28,7 @@ static inline rnt_status rnt_errno_status(int number)
         return RNT_ENOENT;
     case EACCES:
     case EPERM:
+    case EROFS:
         return RNT_EACCES;
     case EEXIST:
         return RNT_EEXIST;

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The files of one stem, of which the outer lists have taken `n_lists` offsets. */
 typedef struct spot {
@@ -236,6 +237,11 @@ static rnt_status read_subdirectory(spot at, const rnt_field *hint, rnt_field *o
     rnt_flat_listing listing = {.path = out->stem};
     rnt_flat_entry *entry = find(&at, "");
     if (entry) {
+        const char *schema = rnt_arena_join(&at.files->arena, entry->path, "/", ".schema.json");
+        RNT_TRY_ALLOC(schema, err);
+        if (faccessat(at.files->directory_fd, schema, F_OK, 0) == 0)
+            return rnt_fail(err, RNT_EINVAL, "%s has a .schema.json, so it is an ntuple: pack that directory itself",
+                            entry->path);
         entry->used = true;
         RNT_TRY(rnt_flat_files_list(at.files, entry->path, &listing, err));
     }

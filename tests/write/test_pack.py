@@ -210,6 +210,11 @@ def test_attribute_sets_are_not_dropped_silently(tmp_path, out):
     assert "--drop-attributes" in failure(UNSUPPORTED, "pack", exported(tmp_path, "attributes"), out)
 
 
+def test_the_folder_above_an_ntuple_is_refused(tmp_path, out):
+    assert "Events has a .schema.json" in failure(USAGE, "pack", exported(tmp_path, "small").parent, out)
+    assert not out.exists()
+
+
 def test_hard_links_are_stored_once(folder, out):
     os.link(noise(folder, 3 << 20) / "x.u8", folder / "y.u8")
     shutil.copy(folder / "x.u8", folder / "z.u8")

@@ -103,12 +103,25 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static bool start_server(loop *state)
+/* Signals are for the main thread. ThreadSanitizer would hold one back from a thread that waits for a request. */
+static bool start_thread(loop *state)
 {
     pthread_t thread;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, serve, state) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+static bool start_server(loop *state)
+{
     state->n_listening++;
-    if (state->n_running++ < state->max_threads && pthread_create(&thread, NULL, serve, state) == 0)
-        return pthread_detach(thread) == 0;
+    if (state->n_running++ < state->max_threads && start_thread(state))
+        return true;
     state->n_running--;
     state->n_listening--;
     return false;

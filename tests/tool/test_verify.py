@@ -56,3 +56,8 @@ def test_what_is_left_out_is_said(tmp_path):
 
 def test_checking_nothing_is_no_success(tmp_path):
     assert "no ntuple" in failure(NOT_FOUND, "verify", tmp_path)
+
+
+def test_pages_without_a_checksum_are_counted():
+    assert "; no checksum on 22 of 22 pages" in verdicts(FIXTURES / "no-checksums.root")[0][1]
+    assert "checksum" not in verdicts(SMALL)[0][1]

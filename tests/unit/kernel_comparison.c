@@ -67,6 +67,36 @@ static const char *compare_others(trial *t)
     return NULL;
 }
 
+static const uint8_t *as_bools(uint8_t *bytes, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        bytes[i] &= 1;
+    return bytes;
+}
+
+static const char *compare_encoders(trial *t)
+{
+    size_t n = t->n, skew = t->skew, stride = n + skew;
+    unsigned bits = 1 + (unsigned)(n + 11 * skew) % 32;
+    for (size_t w = 0; w < 3; w++) {
+        size_t width = 2U << w;
+        CROSS("split", width * skew, width * n, kernels->split[w]((uint8_t *)out + skew, stride, in, n, 0));
+        CROSS("split_zigzag", width * skew, width * n,
+              kernels->split_zigzag[w]((uint8_t *)out + skew, stride, in, n, 0));
+        if (w)
+            CROSS("split_delta", width * skew, width * n,
+                  kernels->split_delta[w]((uint8_t *)out + skew, stride, in, n, 0x01020304));
+    }
+    CROSS("compact_bits", skew, n, t->out[side][0] = kernels->compact_bits((uint8_t *)out + skew, in, n));
+    CROSS("compact_bits", skew, n,
+          t->out[side][0] = kernels->compact_bits((uint8_t *)out + skew, as_bools((uint8_t *)in, n), n));
+    CROSS("compact_numbers", 4 * skew, 4 * n, kernels->compact_numbers((uint8_t *)out + skew, in, n, bits, 32 - bits));
+    CROSS("narrow_floats", 4 * skew, 4 * n, kernels->narrow_floats(out, in, n));
+    CROSS("narrow_doubles", 8 * skew, 8 * n, kernels->narrow_doubles(out, in, n));
+    CROSS("quantise", 8 * skew, 8 * n, kernels->quantise(out, in, n, 1e9 / 3, -0.1, UINT32_MAX));
+    return NULL;
+}
+
 static bool finds_every_descent(const rnt_kernels *kernels)
 {
     uint64_t numbers[40];
@@ -87,7 +117,8 @@ const char *compare_with_scalar(const rnt_kernels *kernels)
     const char *fault = finds_every_descent(kernels) ? NULL : "ascends";
     for (t.n = 0; t.n <= MAX_ELEMENTS && !fault; t.n++)
         for (t.skew = 0; t.skew < 4 && !fault; t.skew += 1 + t.skew)
-            fault = (fault = compare_splits(&t)) ? fault : compare_others(&t);
+            if (!(fault = compare_splits(&t)) && !(fault = compare_others(&t)))
+                fault = compare_encoders(&t);
     return fault;
 }
 

@@ -1,4 +1,4 @@
-/* Crosses a table of decoding kernels with the scalar one. It needs only the C library, so it runs under qemu too. */
+/* Crosses a table of kernels with the scalar one. It needs only the C library, so it runs under qemu too. */
 #pragma once
 
 #include "codec/kernels.h"

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from support import FIXTURES, mount, read_mapped
+from support import FIXTURES, Patch, mount, read_mapped
 from views.datasets import column, every_dataset, ntuples, written_by_root
 
 
@@ -101,3 +101,11 @@ def test_reads_of_any_offset_and_size_agree(name):
         for _ in range(2000):
             start, size = file.seek(dice.randrange(len(whole))), dice.choice([1, 3, 7, 64, 1001])
             assert file.read(size) == whole[start : start + size], (start, size)
+
+
+def test_names_that_are_not_utf8_are_escaped_and_stay_apart(tmp_path):
+    source = Patch().field_name(0, b"\xe4\xce\xbc").field_name(1, b"\xf6\xce").save(tmp_path / "latin1.root")
+    with mount(source) as point:
+        table = pa.ipc.open_file(read_mapped(point / "Events.arrow")).read_all()
+    table.validate(full=True)
+    assert table.column_names[:2] == ["%E4\u03bc", "%F6%CE"]

@@ -1,4 +1,4 @@
-/* The kernels that encode, packing, and compression. */
+/* Rounding, packing, and compression. */
 #include "base/arith.h"
 #include "base/scope.h"
 #include "codec/compression.h"
@@ -10,9 +10,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Several vectors of the kernel with the longest step, which takes 256 bytes. */
-enum { MAX_ELEMENTS = 800, N_SPLITS = 9 };
-
 /* Exactly `bytes` bytes, so that a sanitizer sees any overrun. */
 static void *noise(size_t bytes, unsigned mask)
 {
@@ -20,39 +17,6 @@ static void *noise(size_t bytes, unsigned mask)
     for (size_t i = 0; i < bytes; i++)
         data[i] = (uint8_t)((unsigned)random() & mask);
     return data;
-}
-
-/* Kernel `which` of a table, with its result appended to its output. */
-static void encode(const rnt_kernels *kernels, int which, uint8_t *out, const uint8_t *end, size_t n)
-{
-    rnt_split_kernel *const *splits[] = {kernels->split, kernels->split_zigzag, kernels->split_delta};
-    unsigned bits = 1 + (unsigned)n % 32;
-    if (which < N_SPLITS && splits[which / 3][which % 3])
-        splits[which / 3][which % 3](out + n % 3, n + 5, end - (n << (which % 3 + 1)), n, 0x01020304);
-    else if (which == N_SPLITS)
-        out[n] = kernels->compact_bits(out, end - n, n);
-    else if (which == N_SPLITS + 1)
-        kernels->compact_numbers(out, (const uint32_t *)end - n, n, bits, 32 - bits);
-    else if (which == N_SPLITS + 2)
-        kernels->narrow_floats((uint16_t *)out, (const float *)end - n, n);
-    else if (which == N_SPLITS + 3)
-        kernels->narrow_doubles((float *)out, (const double *)end - n, n);
-    else if (which == N_SPLITS + 4)
-        kernels->quantise((uint32_t *)out, (const double *)end - n, n, 1e9 / 3, -0.1, UINT32_MAX);
-}
-
-START_TEST(kernels_agree_with_scalar)
-{
-    for (size_t table = 1; rnt_kernels_at(table); table++) {
-        for (size_t n = 0; n <= MAX_ELEMENTS; n++) {
-            uint64_t out[2][MAX_ELEMENTS + 16] = {{0}};
-            RNT_AUTO_FREE uint8_t *in = noise(8 * n, _i == N_SPLITS && n % 2 ? 1 : 0xFF);
-            encode(rnt_kernels_at(0), _i, (uint8_t *)out[0], in + 8 * n, n);
-            encode(rnt_kernels_at(table), _i, (uint8_t *)out[1], in + 8 * n, n);
-            if (memcmp(out[0], out[1], sizeof out[0]) != 0)
-                ck_abort_msg("%s differs at %zu elements", rnt_kernels_at(table)->name, n);
-        }
-    }
 }
 
 static uint16_t half_of(float value)
@@ -156,7 +120,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("packing");
     TCase *tests = tcase_create("packing");
-    tcase_add_loop_test(tests, kernels_agree_with_scalar, 0, N_SPLITS + 5);
     tcase_add_test(tests, halves_round_to_nearest_even);
     tcase_add_loop_test(tests, pack_inverts_unpack, 0, 0x1E);
     tcase_add_test(tests, pack_refuses_what_does_not_fit);

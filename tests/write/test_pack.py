@@ -255,3 +255,12 @@ def test_a_private_source_stays_private(tmp_path, folder, out):
     rntuple("pack", folder, out, umask=0o022)
     rntuple("merge", tmp_path / "merged.root", out, umask=0o022)
     assert out.stat().st_mode & 0o777 == (tmp_path / "merged.root").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("n_lists, n_wraps", [(0, 1_000_000), (100, 100)])
+def test_wrappers_count_against_the_depth_limit(tmp_path, n_lists, n_wraps):
+    field = {"kind": "leaf", "wraps": [{}] * n_wraps}
+    for _ in range(n_lists):
+        field = {"kind": "list", "item": field, "wraps": [{}] * n_wraps}
+    folder = make(tmp_path / "in", {".schema.json": json.dumps({"fields": [{"name": "x", **field}]}).encode()})
+    assert "field x: fields nest deeper" in failure(UNSUPPORTED, "pack", folder, tmp_path / "out.root")

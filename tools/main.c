@@ -4,6 +4,7 @@
 #include "source.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 static const cli_command *const commands[] = {
     &ls_command,     &show_command,          &hist_command, &cat_command,   &export_command,
@@ -35,8 +36,7 @@ int main(int argc, char **argv)
     if (status == RNT_OK)
         status = run(&job, &error);
     progress_clear();
-    source_close(&job);
-    arguments_clear(&job);
+    source_print_metrics(&job);
     int fatal_signal = status == RNT_OK ? 0 : cli_pending_signal();
     if (fatal_signal) {
         signal(fatal_signal, SIG_DFL);
@@ -44,5 +44,11 @@ int main(int argc, char **argv)
     } else if (status != RNT_OK) {
         cli_say("%s", error.message);
     }
+#ifdef NDEBUG /* Other builds look for leaks. A user need not wait for pages to be freed, or for a server's goodbye. \
+               */
+    _exit(exit_codes[status]);
+#endif
+    rnt_tree_close(job.tree);
+    arguments_clear(&job);
     return exit_codes[status];
 }

@@ -286,7 +286,7 @@ static rnt_status print_to_stderr(void *context, const void *data, size_t bytes,
     return cli_write(STDERR_FILENO, data, bytes) ? RNT_OK : cli_fail_errno(err, "standard error");
 }
 
-void source_close(cli_job *job)
+void source_print_metrics(const cli_job *job)
 {
     rnt_stat metrics;
     rnt_error error;
@@ -294,6 +294,4 @@ void source_close(cli_job *job)
         (rnt_tree_lookup(job->tree, RNT_ROOT_ID, ".metrics", &metrics, &error) != RNT_OK ||
          source_stream(job->tree, metrics.id, print_to_stderr, NULL, &error) != RNT_OK))
         warn(NULL, error.message);
-    rnt_tree_close(job->tree);
-    job->tree = NULL;
 }

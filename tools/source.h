@@ -6,8 +6,8 @@
 /* Opens `n` sources as `job->tree`, with the shared options. main closes the tree. */
 RNT_CHECKED rnt_status source_open(cli_job *job, const char *const *sources, size_t n, rnt_error *err);
 
-/* Prints the metrics if they were asked for, and closes `job->tree`, if there is one. */
-void source_close(cli_job *job);
+/* If they were asked for, and there is a tree. */
+void source_print_metrics(const cli_job *job);
 
 bool source_is_folder(rnt_tree *tree);
 

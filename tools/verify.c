@@ -107,7 +107,9 @@ static rnt_status check_source(checker *self, cli_job *job, size_t index, rnt_er
     text_printf(&name, "%s", job->operands[index]);
     rnt_source_redact(name.data);
     self->source = job->n_operands > 1 ? name.data : NULL;
-    source_close(job);
+    source_print_metrics(job);
+    rnt_tree_close(job->tree);
+    job->tree = NULL;
     rnt_status status = source_open(job, &job->operands[index], 1, err);
     if (status == RNT_OK) {
         status = source_walk(job->tree, check_ntuple, self, err);

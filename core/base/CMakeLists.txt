@@ -1,1 +1,1 @@
-target_sources(rnt_objects PRIVATE arena.c buf.c counters.c error.c utf8.c version.c workers.c)
+target_sources(rnt_objects PRIVATE arena.c buf.c buffers.c counters.c error.c utf8.c version.c workers.c)

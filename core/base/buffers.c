@@ -1,4 +1,4 @@
-#include "read/buffers.h"
+#include "base/buffers.h"
 
 #include "base/arith.h"
 #include "base/scope.h"
@@ -44,9 +44,11 @@ static void drop_oldest_locked(rnt_buffers *buffers)
 
 void rnt_buffers_clear(rnt_buffers *buffers)
 {
+    RNT_LOCK(&buffers->lock);
     while (buffers->idle)
         drop_oldest_locked(buffers);
     unmap(buffers->fresh, buffers->fresh_bytes);
+    buffers->fresh_bytes = 0;
 }
 
 /* Buffers are cut from a larger region, so that the kernel can back them with huge pages. */
@@ -107,4 +109,11 @@ void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes, int cpu)
     idle->cpu = cpu;
     DL_PREPEND(buffers->idle, idle);
     buffers->idle_bytes += capacity;
+}
+
+void rnt_buffer_populate(void *data, size_t bytes)
+{
+    size_t lead = -(uintptr_t)data % MIN_MAPPED_BYTES;
+    if (bytes >= lead + MIN_MAPPED_BYTES)
+        madvise((char *)data + lead, bytes - lead, MADV_POPULATE_WRITE);
 }

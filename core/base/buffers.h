@@ -15,6 +15,7 @@ typedef struct rnt_buffers {
     size_t fresh_bytes;
 } rnt_buffers;
 
+/* Frees all that is not taken. */
 void rnt_buffers_clear(rnt_buffers *buffers);
 
 /* What a buffer of `bytes` bytes really takes. */
@@ -26,3 +27,6 @@ void *rnt_buffer_take(rnt_buffers *buffers, size_t bytes);
 /* `bytes` is what the buffer was taken with, and `cpu` the one that filled it, which gets it back if possible: where
  * two CPUs share no cache, writing over each other's buffers makes decoding a third slower. Accepts NULL. */
 void rnt_buffer_give(rnt_buffers *buffers, void *buffer, size_t bytes, int cpu);
+
+/* Has the kernel back fresh memory now. Others may be writing to it meanwhile. */
+void rnt_buffer_populate(void *data, size_t bytes);

@@ -1,2 +1,2 @@
 target_sources(rnt_objects PRIVATE
-  batch.c buffers.c column.c gather.c hosts.c items.c loader.c pool.c slice.c source.c spill.c stream.c unseal.c)
+  batch.c column.c gather.c hosts.c items.c loader.c pool.c slice.c source.c spill.c stream.c unseal.c)

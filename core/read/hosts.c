@@ -21,7 +21,7 @@ rnt_host *rnt_hosts_get(rnt_host **hosts, const rnt_storage *storage, uint64_t d
     LL_SEARCH_SCALAR(*hosts, host, key, storage->host);
     if (!host && (host = malloc(sizeof *host))) {
         *host = (rnt_host){.key = storage->host, .deadline = deadline, .allowed_bytes = MIN_BYTES};
-        learn_rate(host, storage->rate);
+        learn_rate(host, 2 * storage->rate); /* reading metadata is mostly waiting, so it understates the link */
         LL_PREPEND(*hosts, host);
     }
     return host;

@@ -13,6 +13,7 @@
 #define REMOTE_BATCH_BYTES (4 * RNT_MIB)
 #define LOCAL_WINDOW_BYTES (3 * RNT_MIB) /* for each thread: 2 leaves a mount's worker idle, and 4 is no faster */
 #define REMOTE_WINDOW_BYTES (128 * RNT_MIB)
+#define REMOTE_STORED_BYTES (64 * RNT_MIB) /* of that window: as much as a host may have in flight */
 /* A window is topped up in this many parts. */
 #define LOCAL_REFILLS 4U
 #define REMOTE_REFILLS 16U
@@ -346,6 +347,17 @@ static void unpark_near_locked(rnt_loader *loader, rnt_column *column, size_t fi
     }
 }
 
+/* How many of the runs, at least one, a remote window has room for. */
+static size_t count_affordable(const rnt_column *column, size_t first, size_t n_runs, size_t step)
+{
+    size_t n = 0;
+    for (size_t bytes = 0; n < n_runs && bytes < REMOTE_STORED_BYTES; n++) {
+        const rnt_run *run = &column->runs[first + n * step];
+        bytes += run->page ? rnt_run_sealed_bytes(run) : 0;
+    }
+    return n;
+}
+
 void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_element, uint64_t n_elements,
                      uint64_t nearer_bytes, bool backward)
 {
@@ -355,6 +367,8 @@ void rnt_loader_wish(rnt_loader *loader, rnt_column *column, uint64_t first_elem
     uint64_t now = rnt_now();
     size_t step = backward ? SIZE_MAX : 1, n_ready = 0;
     bool remote = column->source->storage->host;
+    if (remote)
+        n_runs = count_affordable(column, first, n_runs, step);
     RNT_LOCK(&loader->pool.lock);
     while (n_ready < n_runs && !needs_loading_locked(column, &column->runs[first + n_ready * step]))
         n_ready++;

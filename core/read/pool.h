@@ -10,7 +10,7 @@
  * Every function here needs the pool's lock. No I/O or decoding runs under it. Lock order: pool, workers, buffers. */
 #pragma once
 
-#include "read/buffers.h"
+#include "base/buffers.h"
 #include "read/column.h"
 
 typedef enum rnt_account {

@@ -1,8 +1,8 @@
 /* From a page as it is stored to its elements: checksum, decompression, unpacking, and a check of the values. */
 #pragma once
 
+#include "base/buffers.h"
 #include "codec/checksum.h"
-#include "read/buffers.h"
 #include "read/column.h"
 
 /* The size of a run's page in the file, with its checksum. */

@@ -2,6 +2,7 @@
 
 /* Bounds the work of one read where columns are tiny. */
 enum { MAX_WISHED_ARRAYS = 64 };
+#define MIN_STREAMED_BYTES (4 * RNT_MIB)
 
 static rnt_array *following(const rnt_array *array)
 {
@@ -33,8 +34,10 @@ void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, 
     uint64_t earlier_bytes = sweep->earlier_bytes += atomic_exchange(&array->swept_bytes, 0);
     uint64_t swept_bytes = earlier_bytes + (sweep->own_bytes += bytes);
     size_t window = rnt_loader_window(array->chain->context->loader, source, UINT64_MAX);
-    if (earlier_bytes && left_bytes < window)
-        wish_following(array, RNT_MIN(swept_bytes / 4, window - left_bytes), left_bytes);
+    /* Whoever streams the offsets of a list will most likely finish, and then want its items. */
+    bool of_list = array->transform == RNT_TRANSFORM_OFFSETS && swept_bytes >= MIN_STREAMED_BYTES;
+    if ((earlier_bytes || of_list) && left_bytes < window)
+        wish_following(array, RNT_MIN((swept_bytes + (of_list ? left_bytes : 0)) / 4, window - left_bytes), left_bytes);
     if (!left_bytes && following(array))
         following(array)->swept_bytes = swept_bytes;
 }

@@ -87,7 +87,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Mock(ThreadingHTTPServer):
-    """Each request takes the first script of `once`, or else `always`, and is added to `seen`."""
+    """Each request takes the first script of `once`, or else `always`, and is added to `seen`.
+
+    The request for the last bytes runs beside the first of an open. It takes `on_tail`, and is added to `tails`.
+    """
 
     request_queue_size = 256
 
@@ -98,7 +101,9 @@ class Mock(ThreadingHTTPServer):
         self.data = data
         self.once: list[Script] = []
         self.always: Script = behave
+        self.on_tail: Script = behave
         self.seen: list[Exchange] = []
+        self.tails: list[Exchange] = []
         self.origin = f"{'https' if tls else 'http'}://{LOOPBACK}:{self.socket.getsockname()[1]}"
         self.url = f"{self.origin}/a.root"
         self._lock = threading.Lock()
@@ -117,7 +122,8 @@ class Mock(ThreadingHTTPServer):
         self.server_close()
 
     def decide(self, exchange: Exchange) -> None:
-        first, last = map(int, exchange.request["range"].removeprefix("bytes=").split("-"))  # one closed range
+        start, end = exchange.request["range"].removeprefix("bytes=").split("-")  # one range
+        first, last = (int(start), int(end)) if start else (max(len(self.data) - int(end), 0), len(self.data))
         exchange.body = self.data[first : last + 1]
         exchange.change(
             Content_Range=f"bytes {first}-{first + len(exchange.body) - 1}/{len(self.data)}",
@@ -125,8 +131,8 @@ class Mock(ThreadingHTTPServer):
             Last_Modified="Tue, 01 Oct 2024 12:00:00 GMT",
         )
         with self._lock:
-            self.seen.append(exchange)
-            script = self.once.pop(0) if self.once else self.always
+            (self.seen if start else self.tails).append(exchange)
+            script = self.on_tail if not start else self.once.pop(0) if self.once else self.always
         script(exchange)
 
     def sent(self, header: str) -> list[str | None]:

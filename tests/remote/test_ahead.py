@@ -1,9 +1,10 @@
-"""What is fetched, and what is decoded, ahead of a reader of a remote file."""
+"""What is fetched, and what is decoded, before a reader of a remote file asks for it."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from remote.mock import Mock, answer, behave, change, cut
 from remote.servers import Nginx
 from support import FIXTURES, manifest, mount, read_metrics, wait_until
 from support.manifests import sha256
@@ -29,6 +30,37 @@ def pages_of(*columns):
         return read(mounted, *columns)
 
 
+def other_bytes(script):
+    def both(exchange):
+        exchange.body = bytes(len(exchange.body))
+        script(exchange)
+
+    return both
+
+
+SIZE = BULK.stat().st_size
+BAD_TAILS = {
+    "refused": answer(416),
+    "failed": answer(500),
+    "denied": answer(403),
+    "cut": cut(5),
+    "whole file": answer(200, bytes(SIZE)),
+    "first bytes": answer(206, bytes(1000), Content_Range=f"bytes 0-999/{SIZE}"),
+    "other version": other_bytes(change(ETag='"two"')),
+    "other size": answer(206, bytes(1000), Content_Range="bytes 0-999/1000"),
+    "endless redirect": answer(302, Location="/again"),
+}
+
+
+@pytest.mark.parametrize("script", [behave, *BAD_TAILS.values()], ids=["good", *BAD_TAILS])
+def test_the_last_bytes_come_with_the_first_or_are_asked_for_again(script):
+    with Mock(BULK.read_bytes()) as mock:
+        mock.on_tail = script
+        with mount(mock.url) as mounted:
+            assert len(mock.seen) == (1 if script is behave else 2)
+            assert read(mounted, IN_FIELD_ORDER[0])
+
+
 @pytest.mark.parametrize("chosen", [[0], [0, 3], [1, 0]], ids=["one", "apart", "backwards"])
 def test_other_columns_are_left_alone(url, chosen):
     columns = [IN_FIELD_ORDER[index] for index in chosen]
@@ -43,6 +75,14 @@ def test_two_neighbours_bring_the_start_of_the_next(url):
         wait_until(lambda: read(mounted) > n_wanted, "the next column")
         assert read(mounted) < n_wanted + pages_of(IN_FIELD_ORDER[2]) / 4
         assert read(mounted, *IN_FIELD_ORDER[2:]) == pages_of(*IN_FIELD_ORDER)
+
+
+def test_streamed_offsets_bring_the_start_of_their_items(url):
+    n_wanted = pages_of(IN_FIELD_ORDER[2])
+    with mount(url) as mounted:
+        read(mounted, IN_FIELD_ORDER[2])
+        wait_until(lambda: read(mounted) > n_wanted, "the items")
+        assert read(mounted) <= n_wanted * 5 // 4 + 2
 
 
 def test_pages_far_ahead_are_fetched_but_not_decoded(url):

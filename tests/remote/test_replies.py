@@ -14,11 +14,12 @@ SIZE = len(DATA)
 SIZES = [0, 1, HEAD_BYTES - 1, HEAD_BYTES, HEAD_BYTES + 1, SIZE]
 
 
-def test_opening_is_one_request_and_a_read_one_for_each_range(mock):
+def test_opening_is_one_request_for_each_end_and_a_read_one_for_each_range(mock):
     with shell() as storage:
         source = storage.open(mock.url)
         assert storage.read(source, [(SIZE - 1, 1)]) == Cost(transactions=1, retries=0)
     assert mock.sent("range") == [f"bytes=0-{HEAD_BYTES - 1}", f"bytes={SIZE - 1}-{SIZE - 1}"]
+    assert [exchange.request["range"] for exchange in mock.tails] == ["bytes=-262144"]
     assert mock.sent("if-match") == [None, '"one"']
     assert source.mode == 0o444
 

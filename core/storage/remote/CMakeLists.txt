@@ -26,7 +26,8 @@ if(NOT (RNT_WITH_XROOTD AND RNT_XROOTD_INCLUDE_DIR AND RNT_XROOTD_LIBRARY AND CM
 endif()
 
 enable_language(CXX)
-add_library(rnt_xrootd MODULE xrootd_module.cc)
+add_library(rnt_xrootd MODULE xrootd_module.cc ../../base/buffers.c)
+target_include_directories(rnt_xrootd PRIVATE ../.. ../../include)
 set_target_properties(rnt_xrootd PROPERTIES
   PREFIX "" OUTPUT_NAME xrootd LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rntuplefs
   CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,5 +1,7 @@
 #include "storage/remote/call.h"
 
+#include "base/buffers.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -9,11 +11,11 @@
 /* Long enough for the kernel's retries of a failed read, and the requests queued behind it, to fail too. */
 #define DOWN_TIME (2 * RNT_SECOND)
 
-static rnt_host *find_host(rnt_remote *remote, const char *origin)
+static rnt_server *find_host(rnt_remote *remote, const char *origin)
 {
     size_t bytes = strlen(origin);
     RNT_LOCK(&remote->lock);
-    rnt_host *host;
+    rnt_server *host;
     HASH_FIND(hh, remote->hosts, origin, bytes, host);
     if (host || !(host = calloc(1, sizeof *host + bytes + 1)))
         return host;
@@ -77,6 +79,9 @@ static bool wait_locked(rnt_call *call, uint64_t time)
 
 rnt_status rnt_call_wait(rnt_call *call, rnt_error *err)
 {
+    /* Otherwise the one thread that receives would take every page fault, after the round trip instead of during it. */
+    for (; call->n_incoming; call->n_incoming--, call->incoming++)
+        rnt_buffer_populate(call->incoming->data, call->incoming->bytes);
     rnt_remote *remote = call->source->remote;
     RNT_LOCK(&remote->lock);
     if (wait_locked(call, call->deadline))
@@ -126,7 +131,7 @@ static rnt_status give_up(rnt_call *call, uint64_t start, rnt_error *err)
 
 static rnt_status make_attempts(rnt_call *call, rnt_attempt *attempt, void *context, rnt_error *err)
 {
-    rnt_host *host = call->source->host;
+    rnt_server *host = call->source->host;
     uint64_t start = rnt_now();
     if (start < host->down_until || start < call->source->down_until)
         return rnt_fail(err, RNT_EIO, "the server timed out a moment ago");

@@ -9,13 +9,14 @@
 #include "storage/remote/remote.h"
 
 /* One scheme, name and port. */
-typedef struct rnt_host {
+typedef struct rnt_server {
     _Atomic uint64_t answered_at; /* when a call last succeeded; 0 if none has */
     _Atomic uint64_t down_until;  /* calls fail at once before this time */
+    atomic_bool no_tails;         /* it has not answered a suffix range */
     unsigned n_transfers;         /* for the thread of transfers.c alone */
     UT_hash_handle hh;
     char origin[];
-} rnt_host;
+} rnt_server;
 
 struct rnt_remote {
     unsigned timeout_seconds;
@@ -27,14 +28,14 @@ struct rnt_remote {
     pthread_mutex_t lock; /* guards all below */
     bool cancelled;
     struct rnt_call *calls;
-    rnt_host *hosts;
+    rnt_server *hosts;
 };
 
 /* The part of a source that every protocol has. */
 typedef struct rnt_remote_source {
     rnt_storage storage;
     rnt_remote *remote;
-    rnt_host *host;
+    rnt_server *host;
     _Atomic uint64_t down_until; /* as for a host */
 } rnt_remote_source;
 
@@ -58,7 +59,9 @@ typedef struct rnt_call {
     rnt_remote_source *source;
     rnt_counters *counters;
     uint64_t deadline;
-    unsigned n_setbacks; /* pauses so far; an attempt that made progress may zero it */
+    unsigned n_setbacks;       /* pauses so far; an attempt that made progress may zero it */
+    const rnt_range *incoming; /* what the attempt is about to fill, if it says */
+    size_t n_incoming;
     /* Set by a failed attempt. */
     rnt_retry retry;
     uint64_t retry_after_seconds;

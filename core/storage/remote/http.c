@@ -31,13 +31,18 @@ typedef struct part {
     rnt_range range;
     rnt_address redirect; /* empty unless the last reply was one */
     unsigned n_redirects;
-    bool done;
+    bool is_tail, done;
 } part;
 
 typedef struct http_fetch {
-    rnt_batch batch;
+    rnt_transfer_batch batch;
     http_source *source;
     bool opening;
+    /* Opening asks for the last bytes too, by a suffix range. Many servers get those wrong, so it can do without. */
+    rnt_range tail; /* once it has come */
+    rnt_http_version tail_version;
+    const rnt_range *ranges;
+    size_t n_ranges;
     part *parts; /* those still missing */
     size_t n_parts;
     const rnt_credentials *credentials;
@@ -113,7 +118,7 @@ static void release_exchange(void *state)
     free(item);
 }
 
-static void *prepare_exchange(rnt_batch *batch, size_t index, CURL *easy)
+static void *prepare_exchange(rnt_transfer_batch *batch, size_t index, CURL *easy)
 {
     http_fetch *fetch = RNT_CONTAINER(batch, http_fetch, batch);
     http_source *source = fetch->source;
@@ -129,7 +134,8 @@ static void *prepare_exchange(rnt_batch *batch, size_t index, CURL *easy)
         .target = wanted->redirect.url ? &wanted->redirect : start,
         .credentials = fetch->credentials,
         .fresh_connection = fetch->reloaded && fetch->credentials->values[RNT_X509_PROXY], /* it may be renewed */
-        .reply = {.range = wanted->range, .expected = fetch->opening ? NULL : &source->version}};
+        .reply = {
+            .range = wanted->range, .expected = fetch->opening ? NULL : &source->version, .is_tail = wanted->is_tail}};
     if (rnt_request_attach(&item->request, easy))
         return item;
     release_exchange(item);
@@ -196,7 +202,17 @@ static rnt_retry plan_after_failure(http_fetch *fetch, part *wanted, rnt_request
     }
 }
 
-static bool finish_exchange(rnt_batch *batch, void *state, CURLcode code)
+static void finish_tail(http_fetch *fetch, part *tail, const rnt_request *request)
+{
+    const rnt_reply *reply = &request->reply;
+    tail->done = reply->verdict != RNT_REPLY_MOVED || follow_redirect(tail, request, NULL) != RNT_OK;
+    if (reply->verdict == RNT_REPLY_GOOD) {
+        fetch->tail = reply->range;
+        fetch->tail_version = reply->version;
+    }
+}
+
+static bool finish_exchange(rnt_transfer_batch *batch, void *state, CURLcode code)
 {
     http_fetch *fetch = RNT_CONTAINER(batch, http_fetch, batch);
     exchange *item = state;
@@ -204,6 +220,10 @@ static bool finish_exchange(rnt_batch *batch, void *state, CURLcode code)
     rnt_reply *reply = &request->reply;
     rnt_reply_judge(reply, code);
     fetch->sent_credentials |= request->sent_credentials;
+    if (item->part->is_tail) {
+        finish_tail(fetch, item->part, request);
+        return true;
+    }
     if (request->target == &fetch->shortcut)
         rate_shortcut(fetch->source, &fetch->shortcut, reply->verdict == RNT_REPLY_GOOD);
     if (reply->verdict == RNT_REPLY_MOVED && request->target != &fetch->shortcut) {
@@ -247,10 +267,12 @@ static rnt_status run_round(rnt_call *call, void *context, rnt_error *err)
     fetch->status = RNT_OK;
     fetch->retry = RNT_RETRY_NEVER;
     fetch->retry_after_seconds = 0;
-    fetch->batch = (rnt_batch){.n_transfers = fetch->n_parts,
-                               .prepare = prepare_exchange,
-                               .finish = finish_exchange,
-                               .release = release_exchange};
+    fetch->batch = (rnt_transfer_batch){.n_transfers = fetch->n_parts,
+                                        .prepare = prepare_exchange,
+                                        .finish = finish_exchange,
+                                        .release = release_exchange};
+    call->incoming = fetch->ranges;
+    call->n_incoming = fetch->n_ranges;
     RNT_TRY(rnt_transfers_run(http->transfers, &fetch->batch, call, err));
     if (forget_done_parts(fetch))
         call->n_setbacks = 0;
@@ -267,9 +289,10 @@ static rnt_status run_fetch(http_fetch *fetch, const rnt_range *ranges, size_t n
     RNT_AUTO_FREE part *parts = calloc(n_ranges, sizeof *parts);
     RNT_TRY_ALLOC(parts, err);
     for (size_t i = 0; i < n_ranges; i++)
-        parts[i].range = ranges[i];
+        parts[i] = (part){.range = ranges[i], .is_tail = fetch->opening && i};
     fetch->parts = parts;
-    fetch->n_parts = n_ranges;
+    fetch->ranges = ranges;
+    fetch->n_ranges = fetch->n_parts = n_ranges;
     rnt_status status = rnt_call_run(&fetch->source->base, counters, run_round, fetch, err);
     for (size_t i = 0; i < fetch->n_parts; i++)
         rnt_address_clear(&parts[i].redirect);
@@ -320,15 +343,27 @@ static rnt_status start_http(rnt_remote *remote, rnt_error *err)
     return RNT_OK;
 }
 
-static rnt_status read_head(http_source *source, rnt_error *err)
+static rnt_status read_ends(http_source *source, rnt_error *err)
 {
     rnt_storage *storage = &source->base.storage;
-    rnt_range *head = &storage->ends[0];
-    RNT_TRY_ALLOC(head->data = malloc(head->bytes = RNT_HEAD_BYTES), err);
+    rnt_range *ends = storage->ends;
+    RNT_TRY_ALLOC(ends[0].data = malloc(ends[0].bytes = RNT_HEAD_BYTES), err);
+    RNT_TRY_ALLOC(ends[1].data = malloc(ends[1].bytes = RNT_TAIL_BYTES), err);
     http_fetch fetch = {.source = source, .opening = true};
-    RNT_TRY(run_fetch(&fetch, head, 1, NULL, err));
+    uint64_t start = rnt_now();
+    RNT_TRY(run_fetch(&fetch, ends, source->base.host->no_tails ? 1 : 2, NULL, err));
     storage->bytes = source->version.bytes;
-    head->bytes = (size_t)RNT_MIN(storage->bytes, head->bytes);
+    ends[0].bytes = (size_t)RNT_MIN(storage->bytes, ends[0].bytes);
+    if (storage->bytes && fetch.tail_version.bytes == storage->bytes &&
+        !rnt_http_versions_differ(&source->version, &fetch.tail_version)) {
+        ends[1] = fetch.tail;
+    } else {
+        free(ends[1].data);
+        ends[1] = (rnt_range){0};
+        if (storage->bytes > RNT_TAIL_BYTES)
+            source->base.host->no_tails = true;
+    }
+    rnt_storage_note_rate(storage, ends[0].bytes + ends[1].bytes, start);
     storage->mtime.tv_sec = source->version.modified;
     bool open_to_all = !fetch.sent_credentials && !source->object.address.has_query;
     storage->access = open_to_all ? rnt_access_public() : rnt_access_private();
@@ -345,7 +380,7 @@ static rnt_status open_object(rnt_remote *remote, const char *url, bool is_s3, c
     RNT_AUTO(rnt_storage) *storage = &source->base.storage;
     RNT_TRY(rnt_address_parse(NULL, url, &source->object.address, err));
     RNT_TRY(rnt_remote_source_init(&source->base, remote, source->object.address.origin, name, err));
-    RNT_TRY(read_head(source, err));
+    RNT_TRY(read_ends(source, err));
     *out = RNT_MOVE(storage);
     return RNT_OK;
 }

@@ -45,10 +45,10 @@ void rnt_remote_close(rnt_remote *remote)
         return;
     rnt_http_close(remote->http);
     rnt_xrootd_settle(remote);
-    rnt_host *host = remote->hosts;
+    rnt_server *host = remote->hosts;
     HASH_CLEAR(hh, remote->hosts);
     while (host) {
-        rnt_host *next = host->hh.next;
+        rnt_server *next = host->hh.next;
         free(host);
         host = next;
     }

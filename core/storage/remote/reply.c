@@ -84,16 +84,17 @@ static const char *opaque_tag(const char *etag)
     return strncmp(etag, "W/", 2) == 0 ? etag + 2 : etag;
 }
 
-static bool has_changed(const rnt_reply *reply)
+bool rnt_http_versions_differ(const rnt_http_version *before, const rnt_http_version *now)
 {
-    const rnt_http_version *before = reply->expected, *now = &reply->version;
-    if (!before)
-        return false;
-    if (reply->has_total && now->bytes != before->bytes)
-        return true;
     if (*before->etag && *now->etag)
         return strcmp(opaque_tag(before->etag), opaque_tag(now->etag)) != 0;
     return before->modified && now->modified && before->modified != now->modified;
+}
+
+static bool has_changed(const rnt_reply *reply)
+{
+    return reply->expected && ((reply->has_total && reply->version.bytes != reply->expected->bytes) ||
+                               rnt_http_versions_differ(reply->expected, &reply->version));
 }
 
 static bool has_content(const rnt_reply *reply)
@@ -118,6 +119,10 @@ static bool judge_content_headers(rnt_reply *reply)
         else if ((reply->has_total = reply->has_length))
             reply->version.bytes = reply->length;
     }
+    if (reply->is_tail) {
+        reply->range.bytes = (size_t)RNT_MIN(reply->range.bytes, reply->version.bytes);
+        reply->range.offset = reply->version.bytes - reply->range.bytes;
+    }
     /* XRootD 5.5 promises the whole of a range that passes the end, where it should shorten or refuse it. */
     if (!reply->expected && reply->has_span && reply->has_total && reply->last >= reply->version.bytes)
         reply->code = 416;
@@ -125,7 +130,7 @@ static bool judge_content_headers(rnt_reply *reply)
         reject(reply, RNT_REPLY_FATAL, RNT_EIO, "the server applies a Content-Encoding, so ranges cannot be read");
     else if (has_changed(reply))
         reject_stale(reply);
-    else if (reply->code == 200 && reply->has_total && reply->version.bytes > MAX_WHOLE_BYTES)
+    else if (reply->code == 200 && (reply->is_tail || (reply->has_total && reply->version.bytes > MAX_WHOLE_BYTES)))
         reject_whole(reply);
     else if (reply->code == 206 && !span_matches(reply))
         reject(reply, RNT_REPLY_FATAL, RNT_EIO,

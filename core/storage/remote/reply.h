@@ -11,6 +11,9 @@ typedef struct rnt_http_version {
     char etag[256];  /* likewise empty */
 } rnt_http_version;
 
+/* By their tags or times, where both have one. */
+bool rnt_http_versions_differ(const rnt_http_version *before, const rnt_http_version *now);
+
 typedef enum rnt_verdict {
     RNT_REPLY_GOOD,
     RNT_REPLY_MOVED,       /* ask at `location` */
@@ -25,6 +28,7 @@ typedef struct rnt_reply {
     /* Set by the caller; the rest starts as zero. */
     rnt_range range;
     const rnt_http_version *expected; /* NULL in the first request, whose range may pass the end */
+    bool is_tail;                     /* the range ends where the file does; the reply places it, and may shorten it */
 
     /* Results. */
     rnt_verdict verdict;

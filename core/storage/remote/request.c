@@ -132,8 +132,11 @@ bool rnt_request_attach(rnt_request *request, CURL *easy)
 {
     rnt_reply *reply = &request->reply;
     char span[48];
-    snprintf(span, sizeof span, "%" PRIu64 "-%" PRIu64, reply->range.offset,
-             reply->range.offset + reply->range.bytes - 1);
+    if (reply->is_tail)
+        snprintf(span, sizeof span, "-%zu", reply->range.bytes);
+    else
+        snprintf(span, sizeof span, "%" PRIu64 "-%" PRIu64, reply->range.offset,
+                 reply->range.offset + reply->range.bytes - 1);
     set_text(request, easy, CURLOPT_URL, request->target->url);
     set_text(request, easy, CURLOPT_RANGE, span);
     set_text(request, easy, CURLOPT_USERAGENT, "rntuplefs/" RNT_VERSION);

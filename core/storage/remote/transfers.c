@@ -9,7 +9,7 @@
 #define MAX_SHARED 256u
 
 typedef struct transfer {
-    rnt_batch *batch;
+    rnt_transfer_batch *batch;
     CURL *easy;
     void *state;
     struct transfer *prev, *next;
@@ -26,13 +26,13 @@ struct rnt_transfers {
     unsigned n_running;
     pthread_mutex_t lock; /* guards all below, and the private part of the batches */
     pthread_cond_t batch_over;
-    rnt_batch *batches; /* oldest first */
+    rnt_transfer_batch *batches; /* oldest first */
     bool closing;
 };
 
 static void end_transfer_locked(rnt_transfers *transfers, transfer *item)
 {
-    rnt_batch *batch = item->batch;
+    rnt_transfer_batch *batch = item->batch;
     rnt_curl.multi_remove_handle(transfers->multi, item->easy);
     rnt_curl.easy_cleanup(item->easy);
     if (item->state)
@@ -44,7 +44,7 @@ static void end_transfer_locked(rnt_transfers *transfers, transfer *item)
     free(item);
 }
 
-static bool start_transfer_locked(rnt_transfers *transfers, rnt_batch *batch)
+static bool start_transfer_locked(rnt_transfers *transfers, rnt_transfer_batch *batch)
 {
     transfer *item = malloc(sizeof *item);
     if (!item)
@@ -60,7 +60,7 @@ static bool start_transfer_locked(rnt_transfers *transfers, rnt_batch *batch)
            rnt_curl.multi_add_handle(transfers->multi, item->easy) == CURLM_OK;
 }
 
-static bool may_start_locked(const rnt_transfers *transfers, const rnt_batch *batch)
+static bool may_start_locked(const rnt_transfers *transfers, const rnt_transfer_batch *batch)
 {
     unsigned n_for_host = batch->call->source->host->n_transfers;
     return !batch->dropped && batch->n_started < batch->n_transfers && n_for_host < transfers->max_per_host &&
@@ -70,7 +70,7 @@ static bool may_start_locked(const rnt_transfers *transfers, const rnt_batch *ba
 /* Starts transfers, oldest batch first, until each batch has `quota` running or no connection is left. */
 static void start_transfers_locked(rnt_transfers *transfers, size_t quota)
 {
-    for (rnt_batch *batch = transfers->batches; batch; batch = batch->next) {
+    for (rnt_transfer_batch *batch = transfers->batches; batch; batch = batch->next) {
         while (batch->n_running < quota && may_start_locked(transfers, batch)) {
             if (start_transfer_locked(transfers, batch))
                 continue;
@@ -86,7 +86,7 @@ static void collect_transfers_locked(rnt_transfers *transfers)
     for (CURLMsg *message; (message = rnt_curl.multi_info_read(transfers->multi, &n_left));) {
         transfer *item;
         rnt_curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &item);
-        rnt_batch *batch = item->batch;
+        rnt_transfer_batch *batch = item->batch;
         batch->dropped = batch->dropped || !batch->finish(batch, item->state, message->data.result);
         end_transfer_locked(transfers, item);
     }
@@ -98,7 +98,7 @@ static void collect_transfers_locked(rnt_transfers *transfers)
 
 static void collect_batches_locked(rnt_transfers *transfers)
 {
-    rnt_batch *batch, *next;
+    rnt_transfer_batch *batch, *next;
     DL_FOREACH_SAFE(transfers->batches, batch, next) {
         if (batch->n_running || (!batch->dropped && batch->n_started < batch->n_transfers))
             continue;
@@ -170,7 +170,7 @@ void rnt_transfers_close(rnt_transfers *transfers)
     free(transfers);
 }
 
-rnt_status rnt_transfers_run(rnt_transfers *transfers, rnt_batch *batch, rnt_call *call, rnt_error *err)
+rnt_status rnt_transfers_run(rnt_transfers *transfers, rnt_transfer_batch *batch, rnt_call *call, rnt_error *err)
 {
     batch->call = call;
     pthread_mutex_lock(&transfers->lock);

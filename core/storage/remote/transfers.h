@@ -8,12 +8,12 @@
 typedef struct rnt_transfers rnt_transfers;
 
 /* The callbacks run on the transfer thread, and must not block. */
-typedef struct rnt_batch {
+typedef struct rnt_transfer_batch {
     size_t n_transfers;
     /* Sets up transfer `index`. Returns its state, or NULL when out of memory. */
-    void *(*prepare)(struct rnt_batch *batch, size_t index, CURL *easy);
+    void *(*prepare)(struct rnt_transfer_batch *batch, size_t index, CURL *easy);
     /* Judges a transfer that has ended. False drops the rest of the batch. */
-    bool (*finish)(struct rnt_batch *batch, void *state, CURLcode code);
+    bool (*finish)(struct rnt_transfer_batch *batch, void *state, CURLcode code);
     /* Frees the state of a transfer, ended or not. */
     void (*release)(void *state);
 
@@ -21,12 +21,13 @@ typedef struct rnt_batch {
     rnt_call *call;
     size_t n_started, n_running;
     bool dropped, out_of_memory, over;
-    struct rnt_batch *prev, *next;
-} rnt_batch;
+    struct rnt_transfer_batch *prev, *next;
+} rnt_transfer_batch;
 
 /* libcurl must be loaded. */
 RNT_CHECKED rnt_status rnt_transfers_open(rnt_transfers **out, rnt_error *err);
 void rnt_transfers_close(rnt_transfers *transfers);
 
 /* Runs the batch in parallel. However it ends, no callback runs afterwards. Thread-safe. */
-RNT_CHECKED rnt_status rnt_transfers_run(rnt_transfers *transfers, rnt_batch *batch, rnt_call *call, rnt_error *err);
+RNT_CHECKED rnt_status rnt_transfers_run(rnt_transfers *transfers, rnt_transfer_batch *batch, rnt_call *call,
+                                         rnt_error *err);

@@ -243,6 +243,8 @@ static rnt_status read_ranges(rnt_call *call, void *context, rnt_error *err)
     AUTO_JOB reading = {.module = read->source->module};
     uint64_t n_opens;
     RNT_TRY(send_read(call, read, &reading.job, &n_opens, err));
+    call->incoming = read->ranges;
+    call->n_incoming = read->n_ranges;
     rnt_status status = rnt_call_wait(call, err);
     if (status == RNT_OK)
         status = take_result(call, read, reading.module->result(reading.job), err);

@@ -1,5 +1,9 @@
 #include "xrootd_module.h"
 
+extern "C" {
+#include "base/buffers.h"
+}
+
 #include <XProtocol/XProtocol.hh>
 #include <XrdCl/XrdClDefaultEnv.hh>
 #include <XrdCl/XrdClFile.hh>
@@ -172,13 +176,21 @@ void closeFile(XrdCl::File *file)
     });
 }
 
+rnt_buffers buffers = {size_t{24} << 20, PTHREAD_MUTEX_INITIALIZER, nullptr, 0, nullptr, 0};
+
+void settle(unsigned milliseconds)
+{
+    Busy::settle(milliseconds);
+    rnt_buffers_clear(&buffers);
+}
+
 // What the requests of one job share.
 struct Work {
     std::mutex lock; // guards `waiter` and `result`
     rnt_xrootd_waiter waiter{};
     rnt_xrootd_result result{};
     File file;
-    std::unique_ptr<char[]> data;
+    std::shared_ptr<char> data;
 };
 
 void fail(Work &work, rnt_xrootd_outcome outcome, const char *message)
@@ -339,8 +351,10 @@ rnt_xrootd_job *startRead(rnt_xrootd_file *file, const rnt_xrootd_chunk *chunks,
         for (size_t i = 0; i < n; i++)
             bytes += chunks[i].bytes;
         work->file = file->file;
-        work->data.reset(new char[bytes]);
-        char *data = work->data.get();
+        auto *data = static_cast<char *>(rnt_buffer_take(&buffers, bytes));
+        if (!data)
+            throw std::bad_alloc();
+        work->data.reset(data, [bytes](char *buffer) { rnt_buffer_give(&buffers, buffer, bytes, sched_getcpu()); });
         work->result.data = data;
         if (statBefore)
             sendStat(work, true, &work->result.before, timeout);
@@ -354,7 +368,7 @@ rnt_xrootd_job *startRead(rnt_xrootd_file *file, const rnt_xrootd_chunk *chunks,
 
 extern "C" __attribute__((visibility("default"))) const rnt_xrootd_module RNT_XROOTD_SYMBOL = {
     startClient,
-    Busy::settle,
+    settle,
     startOpen,
     startRead,
     [](const rnt_xrootd_job *job) -> const rnt_xrootd_result * { return &job->work->result; },

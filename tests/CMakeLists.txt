@@ -30,6 +30,14 @@ function(rnt_add_check_suite name)
   rnt_set_test_properties(${group}/${name} "${arg_TIMEOUT}" ${arg_SLOW})
 endfunction()
 
+# Lets a suite make the library's allocations and I/O calls fail, through faults/injection.h.
+function(rnt_add_injection target)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/faults/injection.c)
+  foreach(call malloc calloc realloc strdup vasprintf mmap64 pthread_create open64 openat64 pread64 fstat64 readdir64)
+    target_link_options(${target} PRIVATE -Wl,--wrap=${call})
+  endforeach()
+endfunction()
+
 # rnt_add_pytest(NAME FILE_OR_FOLDER [CLIENTS] [ROOT] [SLOW] [TIMEOUT SECONDS] [ENV NAME=VALUE...] [ARGS ARGUMENT...])
 # Registers the test DIRECTORY/NAME. It runs in the system's Python, with the standard library alone. With CLIENTS it
 # runs in $RNT_PYTHON (NumPy, uproot and the rest), and with ROOT it needs $RNT_ROOT_PREFIX; unset, they skip it.

@@ -13,7 +13,7 @@ typedef struct rnt_paths rnt_paths;
 typedef struct rnt_place {
     char path[PATH_MAX]; /* absolute, with no link, "." or ".." in it; empty for the root */
     struct stat stat;
-    bool guarded; /* some directory on the way, or an access control list, may shut other users out */
+    bool guarded; /* some directory on the way, an access control list or the filesystem may shut other users out */
 } rnt_place;
 
 /* Remembers the working directory, against which relative paths resolve from now on. `mount_point` may be NULL. */

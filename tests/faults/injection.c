@@ -53,7 +53,7 @@ WRAP(ALLOCATION, EAGAIN, int, pthread_create, (pthread_t *out, const pthread_att
 WRAP(INPUT_OUTPUT, -1, int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode))
 WRAP(INPUT_OUTPUT, -1, ssize_t, pread64, (int fd, void *out, size_t bytes, off_t offset), (fd, out, bytes, offset))
 WRAP(INPUT_OUTPUT, -1, int, fstat64, (int fd, struct stat *out), (fd, out))
-WRAP(INPUT_OUTPUT, -1, int, lstat64, (const char *path, struct stat *out), (path, out))
+WRAP(INPUT_OUTPUT, -1, int, openat64, (int fd, const char *path, int flags, mode_t mode), (fd, path, flags, mode))
 WRAP(INPUT_OUTPUT, NULL, struct dirent *, readdir64, (DIR *stream), (stream))
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses,performance-no-int-to-ptr) */

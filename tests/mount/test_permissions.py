@@ -69,6 +69,17 @@ def test_allow_other_follows_the_source(mode, uid, gid, allowed, public):
         assert (status.st_mode & 0o7777, status.st_uid, status.st_gid) == (mode & 0o444, uid, gid)
 
 
+def test_a_source_on_another_fuse_mount_is_the_owners_alone(public):
+    (public / "Outer").mkdir()
+    shutil.copy(SMALL, public / "Outer/inner.u8")
+    run(program("rntuple"), "pack", public / "Outer", public / "outer.root")
+    with mount(public / "outer.root") as outer:
+        source = outer / "Outer/inner.u8"
+        assert source.stat().st_mode & 0o777 == 0o444 and not nobody_reads(source)
+        with mount(source, options="allow_other") as mnt:
+            assert (mnt / ENERGY).read_bytes() and not nobody_reads(mnt / ENERGY)
+
+
 @pytest.mark.parametrize("through_a_link", [False, True])
 def test_a_closed_ancestor_closes_the_mount(through_a_link, public):
     source = place(public / "closed/a.root", 0o644)

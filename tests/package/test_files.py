@@ -39,7 +39,7 @@ def test_the_soname_has_the_minor_version():
 @pytest.mark.parametrize("name", ["rntuplefs", "rntuple"])
 def test_programs_hold_the_core_and_no_network_code(name):
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program(name)).stdout)
-    assert "libzstd.so.1" in needed and not re.search("rntuple|curl|Xrd", " ".join(needed))
+    assert "libxxhash.so.0" in needed and not re.search("rntuple|curl|Xrd", " ".join(needed))
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -1,10 +1,8 @@
 rnt_add_check_suite(packing packing_test.c)
 rnt_add_check_suite(writer writer_test.c scratch.c)
 rnt_add_check_suite(round_trip round_trip_test.c scratch.c)
-rnt_add_check_suite(failures failures_test.c scratch.c ../faults/injection.c)
-foreach(call malloc calloc realloc strdup vasprintf mmap64 pthread_create open64 pread64 fstat64 lstat64 readdir64)
-  target_link_options(check_failures PRIVATE -Wl,--wrap=${call})
-endforeach()
+rnt_add_check_suite(failures failures_test.c scratch.c)
+rnt_add_injection(check_failures)
 
 # Preloaded into the rntuple that a test starts, to stop it at one of its writes.
 add_library(interrupt MODULE interrupt.c)

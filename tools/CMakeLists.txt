@@ -1,4 +1,4 @@
-add_executable(rntuple arguments.c cli.c main.c progress.c source.c suggest.c text.c ../fs/settings.c)
+add_executable(rntuple arguments.c cli.c main.c progress.c source.c stream.c suggest.c text.c ../fs/settings.c)
 target_sources(rntuple PRIVATE cat.c ls.c reset_metrics.c verify.c)
 target_sources(rntuple PRIVATE export.c staging.c)
 target_sources(rntuple PRIVATE hist.c histogram.c)

@@ -1,6 +1,7 @@
 /* rntuple cat: writes files of the tree to standard output. */
 #include "progress.h"
 #include "source.h"
+#include "stream.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -22,16 +23,18 @@ static rnt_status write_piece(void *context, const void *data, size_t bytes, rnt
 static rnt_status run_cat(cli_job *job, rnt_error *err)
 {
     CLI_TRY(source_open(job, job->operands, 1, err));
-    CLI_AUTO_FREE rnt_stat *files = cli_alloc(job->n_operands, sizeof *files);
+    __attribute__((cleanup(stream_queue_clear))) stream_queue queue = {.tree = job->tree};
     copier self = {0};
     for (size_t i = 1; i < job->n_operands; i++) {
-        CLI_TRY(source_lookup_file(job->tree, job->operands[i], &files[i], err));
-        self.total_bytes += files[i].bytes;
+        rnt_stat file;
+        CLI_TRY(source_lookup_file(job->tree, job->operands[i], &file, err));
+        stream_queue_add(&queue, &file);
+        self.total_bytes += file.bytes;
     }
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
     for (size_t i = 1; i < job->n_operands; i++) {
         self.path = job->operands[i];
-        CLI_TRY(source_stream(job->tree, files[i].id, write_piece, &self, err));
+        CLI_TRY(stream_file(job->tree, stream_queue_take(&queue)->id, write_piece, &self, err));
     }
     return RNT_OK;
 }

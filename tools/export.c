@@ -2,6 +2,7 @@
 #include "progress.h"
 #include "source.h"
 #include "staging.h"
+#include "stream.h"
 
 #include <fcntl.h>
 #include <search.h>
@@ -17,6 +18,7 @@ typedef struct first_link {
 
 typedef struct exporter {
     rnt_tree *tree;
+    stream_queue queue; /* the columns of the ntuple in hand that are still to come */
     mode_t umask;
     text path;   /* of the entry in hand, from the root */
     void *links; /* a search tree of first_link */
@@ -82,12 +84,14 @@ static bool link_file(exporter *self, int directory, const rnt_entry *entry)
 
 static rnt_status write_file(exporter *self, int directory, const rnt_entry *entry, rnt_error *err)
 {
+    if (entry->stat.kind == RNT_NODE_COLUMN && self->queue.n_passed < self->queue.n_files)
+        stream_queue_take(&self->queue);
     if (entry->stat.n_links > 1 && link_file(self, directory, entry))
         return RNT_OK;
     self->fd = openat(directory, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (self->fd < 0)
         return fail_here(self, err);
-    rnt_status status = source_stream(self->tree, entry->stat.id, write_piece, self, err);
+    rnt_status status = stream_file(self->tree, entry->stat.id, write_piece, self, err);
     if (status == RNT_OK)
         status = set_access(self, self->fd, &entry->stat, err);
     return close(self->fd) != 0 && status == RNT_OK ? fail_here(self, err) : status;
@@ -116,11 +120,30 @@ static bool belongs_in_pass(const rnt_entry *entry, int pass)
     return entry->stat.kind <= RNT_NODE_COLUMN && strcmp(entry->name, ".npy") != 0;
 }
 
+/* A directory that cannot be listed fails when its turn comes. */
+static void queue_columns(exporter *self, rnt_id directory)
+{
+    rnt_listing *listing;
+    if (rnt_listing_open(self->tree, directory, &listing, NULL) != RNT_OK)
+        return;
+    for (const rnt_entry *entry = listing->entries; entry < listing->entries + listing->n_entries; entry++) {
+        if (entry->stat.kind == RNT_NODE_COLUMN)
+            stream_queue_add(&self->queue, &entry->stat);
+        else if (rnt_node_is_directory(entry->stat.kind))
+            queue_columns(self, entry->stat.id);
+    }
+    rnt_listing_close(listing);
+}
+
 static rnt_status fill_directory(exporter *self, int fd, const rnt_stat *source, rnt_error *err)
 {
     rnt_listing *listing;
     CLI_TRY(rnt_listing_open(self->tree, source->id, &listing, err));
     self->n_ntuples += source->kind == RNT_NODE_NTUPLE;
+    if (source->kind == RNT_NODE_NTUPLE && self->queue.n_passed == self->queue.n_files) {
+        stream_queue_clear(&self->queue);
+        queue_columns(self, source->id);
+    }
     rnt_status status = RNT_OK;
     size_t path_bytes = self->path.bytes;
     for (int pass = 0; pass < 2; pass++) {
@@ -150,12 +173,13 @@ static rnt_status export_tree(exporter *self, const char *target, rnt_error *err
 static rnt_status run_export(cli_job *job, rnt_error *err)
 {
     CLI_TRY(source_open(job, job->operands, job->n_operands - 1, err));
-    exporter self = {.tree = job->tree, .umask = umask(0077)};
+    exporter self = {.tree = job->tree, .queue.tree = job->tree, .umask = umask(0077)};
     cli_defer_signals();
     atexit(clear_stage);
     rnt_status status = export_tree(&self, job->operands[job->n_operands - 1], err);
     clear_stage();
     tdestroy(self.links, free);
+    stream_queue_clear(&self.queue);
     text_clear(&self.path);
     return status;
 }

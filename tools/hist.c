@@ -4,6 +4,7 @@
 #include "progress.h"
 #include "settings.h"
 #include "source.h"
+#include "stream.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -126,7 +127,7 @@ static rnt_status run_hist(cli_job *job, rnt_error *err)
         return cli_fail(err, RNT_EINVAL, "%s: not a column file; rntuple ls --paths lists the files", self.path);
     self.bins.type = column.type;
     self.total_bytes = column.bytes;
-    CLI_TRY(source_stream(job->tree, column.id, fill, &self, err));
+    CLI_TRY(stream_file(job->tree, column.id, fill, &self, err));
     TEXT_AUTO out = {0};
     add_summary(&self.bins, &out);
     add_bars(&self.bins, &out);

@@ -52,9 +52,9 @@ static rnt_status stop_sampling(void *context, text *rows, rnt_error *err)
 static void fit_table(row_layout *self, range sample)
 {
     row_writer *writer = row_writer_open(self, stop_sampling, NULL);
+    bound_windows(writer, sample);
     for (node *at = self->nodes; at->field; at++) {
         writer->status = RNT_OK;
-        bound_windows(writer, at, sample);
         for (uint64_t i = sample.first; i < sample.end && writer->status == RNT_OK && at->width < MAX_CELL_WIDTH; i++) {
             writer->out.bytes = 0;
             put_table_cell(writer, at, i);

@@ -63,8 +63,8 @@ static inline const node *alternative_of(row_writer *self, const node *at, uint6
     return tag < at->field->n_children && self->status == RNT_OK ? &at->children[tag] : NULL;
 }
 
-/* Tells the windows of a field how far its instances `wanted` reach. */
-void bound_windows(row_writer *self, const node *at, range wanted);
+/* Tells the windows how far the entries `wanted` reach. */
+void bound_windows(row_writer *self, range wanted);
 
 static inline void put(row_writer *self, char c)
 {

@@ -28,8 +28,7 @@ static void put_row(row_writer *self, uint64_t entry)
 
 rnt_status row_writer_write(row_writer *writer, uint64_t first, uint64_t end, rnt_error *err)
 {
-    for (const node *at = writer->layout->nodes; at->field; at++)
-        bound_windows(writer, at, (range){first, end});
+    bound_windows(writer, (range){first, end});
     for (uint64_t entry = first; entry < end && flush_if_long(writer); entry++) {
         size_t start = writer->out.bytes, n_flushes = writer->n_flushes;
         put_row(writer, entry);

@@ -1,43 +1,10 @@
 #include "source.h"
 
+#include "stream.h"
 #include "suggest.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
-
-/* What has to be transformed stays in the second-level cache until it is written. */
-enum { READ_BYTES = 256 * 1024 };
-
-/* ---- Streaming ---- */
-
-typedef struct stream {
-    source_sink *sink;
-    void *context;
-    rnt_status status;
-    rnt_error *err;
-} stream;
-
-static void pass_spans(void *context, const rnt_span *spans, size_t n_spans)
-{
-    stream *self = context;
-    for (size_t i = 0; i < n_spans && self->status == RNT_OK; i++)
-        self->status = self->sink(self->context, spans[i].data, spans[i].bytes, self->err);
-}
-
-rnt_status source_stream(rnt_tree *tree, rnt_id id, source_sink *sink, void *context, rnt_error *err)
-{
-    static char scratch[READ_BYTES] __attribute__((aligned(64)));
-    rnt_file *file;
-    CLI_TRY(rnt_file_open(tree, id, RNT_FILE_SEQUENTIAL | RNT_FILE_ONCE, &file, err));
-    stream self = {sink, context, RNT_OK, err};
-    rnt_status status = RNT_OK;
-    for (uint64_t offset = 0; status == RNT_OK && offset < rnt_file_bytes(file); offset += READ_BYTES) {
-        status = rnt_file_view(file, offset, scratch, READ_BYTES, pass_spans, &self, err);
-        status = status == RNT_OK ? self.status : status;
-    }
-    rnt_file_close(file);
-    return status;
-}
 
 /* ---- Walking ---- */
 
@@ -292,6 +259,6 @@ void source_print_metrics(const cli_job *job)
     rnt_error error;
     if (job->tree && job->metrics &&
         (rnt_tree_lookup(job->tree, RNT_ROOT_ID, ".metrics", &metrics, &error) != RNT_OK ||
-         source_stream(job->tree, metrics.id, print_to_stderr, NULL, &error) != RNT_OK))
+         stream_file(job->tree, metrics.id, print_to_stderr, NULL, &error) != RNT_OK))
         warn(NULL, error.message);
 }

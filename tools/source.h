@@ -31,9 +31,3 @@ RNT_CHECKED rnt_status source_only_ntuple(rnt_tree *tree, rnt_id *out, rnt_error
 
 /* Looks up a file, from the root. After a typo, the message has the nearest path. */
 RNT_CHECKED rnt_status source_lookup_file(rnt_tree *tree, const char *path, rnt_stat *out, rnt_error *err);
-
-/* Receives one piece of a file. It must not read from the tree. */
-typedef rnt_status source_sink(void *context, const void *data, size_t bytes, rnt_error *err);
-
-/* Passes a whole file to `sink` without copying it, in whole elements. One thread at a time may call this. */
-RNT_CHECKED rnt_status source_stream(rnt_tree *tree, rnt_id id, source_sink *sink, void *context, rnt_error *err);

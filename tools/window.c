@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+void window_expect(window *self, uint64_t first, uint64_t end)
+{
+    self->end_hint = end;
+    rnt_file_prefetch(self->file, first * self->element_bytes,
+                      CLI_MIN(end - first, self->max_elements) * self->element_bytes);
+}
+
 rnt_status window_move(window *self, uint64_t index, size_t n, rnt_error *err)
 {
     uint64_t length = rnt_file_bytes(self->file) / self->element_bytes;

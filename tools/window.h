@@ -13,6 +13,9 @@ typedef struct window {
     char *data;
 } window;
 
+/* Says that the elements from `first` up to `end` come next, and has them loaded. */
+void window_expect(window *self, uint64_t first, uint64_t end);
+
 /* Moves the window to start at `index`, and to hold at least `n` elements, which must be few. */
 RNT_CHECKED rnt_status window_move(window *self, uint64_t index, size_t n, rnt_error *err);
 

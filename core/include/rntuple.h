@@ -184,6 +184,10 @@ RNT_API uint64_t rnt_file_readahead_bytes(const rnt_file *file);
 RNT_API RNT_CHECKED rnt_status rnt_file_read(rnt_file *file, uint64_t offset, void *buffer, size_t bytes,
                                              size_t *bytes_read, rnt_error *err);
 
+/* Says that these bytes will be read soon, so that their pages load in the background, as far as the pool has room.
+ * For many small reads from different files, which would otherwise wait in turn. The file may be closed meanwhile. */
+RNT_API void rnt_file_prefetch(rnt_file *file, uint64_t offset, uint64_t bytes);
+
 /* Laid out as struct iovec. */
 typedef struct rnt_span {
     const void *data;

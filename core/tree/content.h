@@ -23,7 +23,6 @@ struct rnt_content {
     rnt_locate *locate;
     uint64_t bytes;
     uint64_t readahead_bytes; /* UINT64_MAX unless the file interleaves columns */
-    atomic_uint n_keepers;    /* open files whose readers may come back to a page */
     rnt_arena arena;          /* holds the content itself too */
 };
 

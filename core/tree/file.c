@@ -9,7 +9,7 @@
 #define PARALLEL_BYTES RNT_MIB
 /* After a large read, the kernel goes on for up to two of its largest requests. */
 #define MAX_STRAY_BYTES (2 * RNT_MIB)
-/* A smaller file stays in the pool even if it is read only once: its memory costs little, and other files, such as
+/* A smaller file stays in the pool even if a cache above holds it: its memory costs little, and other files, such as
  * its .npy, may want the same pages. */
 #define MIN_ONCE_BYTES (8 * RNT_MIB)
 
@@ -38,8 +38,7 @@ rnt_status rnt_file_open(rnt_tree *tree, rnt_id id, unsigned flags, rnt_file **o
     RNT_TRY(rnt_unit_content(file->unit, node, &file->content, err));
     file->owns_content = !node || node->kind == RNT_NODE_METRICS;
     file->counters = file->owns_content || node->kind == RNT_NODE_SCHEMA ? NULL : &node->chain->counters;
-    file->once = flags & RNT_FILE_ONCE && file->content->bytes >= MIN_ONCE_BYTES;
-    file->content->n_keepers += !file->once;
+    file->once = flags & RNT_FILE_ONCE && (file->sequential || file->content->bytes >= MIN_ONCE_BYTES);
     *out = RNT_MOVE(file);
     return RNT_OK;
 }
@@ -50,8 +49,6 @@ void rnt_file_close(rnt_file *file)
         return;
     if (file->counted)
         rnt_loader_count_reader(file->unit->tree->context.loader, -1);
-    if (file->content)
-        file->content->n_keepers -= !file->once;
     if (file->owns_content)
         rnt_content_destroy(file->content);
     rnt_unit_auto(&file->unit);
@@ -84,6 +81,19 @@ static bool has_strayed(const request *read, const rnt_extent *extent)
            read->streak_bytes > depth + read->file->content->readahead_bytes;
 }
 
+static uint64_t elements_per_byte(const rnt_slice *slice)
+{
+    return slice->transform == RNT_TRANSFORM_BITS ? 8 : 1;
+}
+
+/* The element of the extent's array that lies at offset `at` of the file. */
+static uint64_t element_at(const rnt_extent *extent, uint64_t at)
+{
+    const rnt_slice *slice = &extent->slice;
+    return extent->array->starts[extent->member] + slice->first +
+           (at - extent->offset) * elements_per_byte(slice) / slice->element_bytes;
+}
+
 /* Has what the reader will want after `at` loaded ahead. That is more of the same array, wherever in the file it
  * lies. Where a file interleaves arrays, the reader may want the others first, so only the start of the next part. */
 static void look_ahead(const request *read, const rnt_extent *extent, uint64_t at)
@@ -98,11 +108,9 @@ static void look_ahead(const request *read, const rnt_extent *extent, uint64_t a
     const rnt_source *source = array->chain->members[extent->member].source;
     const rnt_loader *loader = array->chain->context->loader;
     const rnt_slice *slice = &extent->slice;
-    uint64_t per_byte = slice->transform == RNT_TRANSFORM_BITS ? 8 : 1;
     size_t decoded_bytes = slice->column ? slice->column->element_bytes : slice->element_bytes;
-    uint64_t first =
-        array->starts[extent->member] + slice->first + (at - extent->offset) * per_byte / slice->element_bytes;
-    uint64_t n_wanted = RNT_MIN(rnt_divide_up(rest_bytes * per_byte, slice->element_bytes),
+    uint64_t first = element_at(extent, at);
+    uint64_t n_wanted = RNT_MIN(rnt_divide_up(rest_bytes * elements_per_byte(slice), slice->element_bytes),
                                 rnt_loader_window(loader, source, UINT64_MAX) / decoded_bytes);
     uint64_t n_ahead = rnt_loader_window(loader, source, streak_bytes) / decoded_bytes;
     uint64_t n_step = STEP_BYTES / decoded_bytes;
@@ -141,7 +149,7 @@ static rnt_status gather_read(rnt_file *file, uint64_t offset, void *buffer, siz
                               rnt_gather *gather, rnt_error *err)
 {
     rnt_loader *loader = file->unit->tree->context.loader;
-    rnt_gather_init(gather, loader, buffer, borrow, !file->content->n_keepers);
+    rnt_gather_init(gather, loader, buffer, borrow, file->once);
     if (offset >= file->content->bytes || !bytes)
         return RNT_OK;
     request read = {.file = file, .offset = offset, .end = offset + RNT_MIN(bytes, file->content->bytes - offset)};
@@ -175,4 +183,23 @@ rnt_status rnt_file_view(rnt_file *file, uint64_t offset, void *scratch, size_t 
     RNT_TRY(gather_read(file, offset, scratch, bytes, true, &gather, err));
     consume(context, gather.spans, gather.n_spans);
     return RNT_OK;
+}
+
+void rnt_file_prefetch(rnt_file *file, uint64_t offset, uint64_t bytes)
+{
+    enum { MAX_EXTENTS = 256 };
+    rnt_content *content = file->content;
+    RNT_AUTO_BUF scratch = {0};
+    RNT_AUTO_GATHER nothing;
+    rnt_gather_init(&nothing, file->unit->tree->context.loader, NULL, false, false);
+    uint64_t at = RNT_MIN(offset, content->bytes), end = at + RNT_MIN(bytes, content->bytes - at);
+    for (int n = 0; at < end && n < MAX_EXTENTS; n++) {
+        rnt_extent extent;
+        if (content->locate(content, at, &scratch, &nothing.holder, &extent, NULL) != RNT_OK)
+            return;
+        uint64_t next = RNT_MIN(extent.offset + extent.bytes, end);
+        if (extent.array)
+            rnt_array_wish(extent.array, element_at(&extent, at), element_at(&extent, next - 1) + 1, 0, false);
+        at = next;
+    }
 }

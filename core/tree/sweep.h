@@ -1,6 +1,6 @@
 /* A sweep reads whole columns in the order of the fields, as a loop over the members of a list does. From a remote
- * source each would start with a round trip, so from the second on, the next ones are fetched ahead too. A wrong
- * guess costs at most a quarter of what the sweep has read. */
+ * source each would start with a round trip, so from the second on, or from the offsets of a list, the next ones are
+ * fetched ahead too. A wrong guess costs at most a quarter of what the sweep has read. */
 #pragma once
 
 #include "tree/content.h"

@@ -110,7 +110,7 @@ static rnt_status run_all(verifier *state, const rnt_chain *chain, rnt_error *er
     for (size_t i = 0; i < chain->n_members; i++) {
         RNT_TRY(plan_member(state, chain, i, err));
         if (chain->members[i].source->storage->host)
-            n_threads = RNT_MAX(n_threads, 16U);
+            n_threads = RNT_MAX(n_threads, 32U);
     }
     return rnt_parallel_for(n_threads, RNT_BUF_COUNT(&state->pieces, piece), check_piece, state, err);
 }

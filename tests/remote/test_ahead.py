@@ -1,13 +1,15 @@
 """What is fetched, and what is decoded, before a reader of a remote file asks for it."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from remote.mock import Mock, answer, behave, change, cut
 from remote.servers import Nginx
-from support import FIXTURES, manifest, mount, read_metrics, wait_until
+from support import FIXTURES, manifest, mount, program, read_metrics, run, wait_until
 from support.manifests import sha256
+from support.processes import PATIENCE
 
 BULK = FIXTURES / "bulk.root"
 IN_FIELD_ORDER = [f"Events/{name}" for name in "counter.u32 flag.bool hits.offsets hits.u32 ramp.i64".split()]
@@ -100,3 +102,28 @@ def test_pages_far_ahead_are_fetched_but_not_decoded(url):
 def test_readers_get_through_a_pool_that_fetched_pages_fill(url, pool_size):
     with mount(url, options=f"direct_io,pool_size={pool_size}") as mounted, ThreadPoolExecutor(10) as pool:
         assert all(pool.map(lambda column: read(mounted, column), IN_FIELD_ORDER * 2))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["cat", "{url}", "Events/energy.f32", "Events/charge.i32"],
+        ["cat", "{url}", "Events.arrow"],
+        ["show", "{url}"],
+        ["export", "{url}", "{folder}/out"],
+    ],
+    ids=["cat", "arrow", "show", "export"],
+)
+def test_the_tool_asks_for_small_columns_together(words, tmp_path):
+    small = FIXTURES / "small.root"
+    first_pages, second_came, overlapped = threading.Lock(), threading.Event(), []
+
+    def hold_the_first(_):
+        if first_pages.acquire(blocking=False):
+            overlapped.append(second_came.wait(PATIENCE / 4))
+        second_came.set()
+
+    with Mock(small.read_bytes()) as mock:
+        mock.once, mock.always = [behave], hold_the_first
+        run(program("rntuple"), *(word.format(url=mock.url, folder=tmp_path) for word in words), text=False)
+    assert overlapped == [True]

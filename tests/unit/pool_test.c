@@ -126,6 +126,19 @@ START_TEST(pages_read_once_are_dropped_until_they_are_wanted_again)
 }
 END_TEST
 
+START_TEST(prefetch_loads_the_pages_of_its_range_once)
+{
+    opened o = open_column("Events/counter.u32", (rnt_options){.threads = 1}, 0);
+    rnt_file_prefetch(o.file, 2 * PAGE_BYTES + 1, PAGE_BYTES);
+    rnt_file_prefetch(o.file, UINT64_MAX, UINT64_MAX);
+    ck_assert(!o.column->runs[1].slot && o.column->runs[2].slot && o.column->runs[3].slot && !o.column->runs[4].slot);
+    ck_assert(touch(o, 3) && touch(o, 2));
+    ck_assert_uint_eq(metric(o, "nPageLoaded"), 2);
+    ck_assert_uint_eq(metric(o, "nReadV"), 1);
+    close_column(o);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("pool");
@@ -135,6 +148,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, each_page_is_decoded_once_for_all_its_readers);
     tcase_add_test(tests, readers_get_through_a_pool_smaller_than_a_page);
     tcase_add_test(tests, pages_read_once_are_dropped_until_they_are_wanted_again);
+    tcase_add_test(tests, prefetch_loads_the_pages_of_its_range_once);
     suite_add_tcase(suite, tests);
     return suite;
 }

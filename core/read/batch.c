@@ -75,7 +75,9 @@ rnt_batch *rnt_batch_create(const rnt_picks *picks)
     rnt_read_plan_make(&batch->plan, batch->wanted, batch->n_slots,
                        batch->source->storage->host ? RNT_MIN(FREE_REMOTE_GAP_BYTES * picks->n, picks->max_charge) : 0);
     *batch->cargo = (rnt_cargo){.bytes = batch->plan.total_bytes, .n_slots = batch->n_slots};
-    batch->charge += rnt_buffer_capacity(batch->plan.total_bytes);
+    size_t capacity = rnt_buffer_capacity(batch->plan.total_bytes);
+    batch->copy_charge = batch->source->storage->copies ? capacity : 0;
+    batch->charge += capacity + batch->copy_charge;
     return batch;
 }
 

@@ -13,7 +13,8 @@ typedef struct rnt_batch {
     rnt_source *source;
     struct rnt_host *host; /* NULL if local */
     rnt_cargo *cargo;
-    size_t charge; /* of the cargo and the slots */
+    size_t charge; /* of the cargo, the slots and the storage's copy */
+    size_t copy_charge;
     bool parks, started;
     rnt_read_plan plan;
     size_t n_slots;

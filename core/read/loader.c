@@ -152,6 +152,7 @@ static void fetch_locked(rnt_loader *loader, rnt_batch *batch)
     rnt_batch_fetch(batch, &loader->pool.buffers, !loader->page_by_page);
     uint64_t now = rnt_now();
     pthread_mutex_lock(&loader->pool.lock);
+    rnt_pool_release(&loader->pool, batch->copy_charge, batch->cargo->account);
     if (remote)
         rnt_host_end(remote, batch->plan.total_bytes, batch->charge, now - start);
     if (remote && rnt_batch_slot(batch, 0)->status == RNT_OK)

@@ -32,6 +32,7 @@ struct rnt_storage {
     struct timespec mtime;
     rnt_access access;
     const void *host; /* NULL if local; otherwise the same for all sources that fail together */
+    bool copies;      /* a read takes as much memory again while it lasts */
     double rate;      /* bytes a second that reading the metadata has shown the link to carry; 0 if unknown */
     /* The first and the last bytes, from malloc, where opening has read them. Whoever parses them frees them. */
     rnt_range ends[2];

@@ -41,6 +41,12 @@ def read_forever(top, columns, seed, progress, slot):
         os.close(fd)
 
 
+def is_at_rest(mnt):
+    before = read_metrics(mnt.path)
+    time.sleep(0.2)
+    return read_metrics(mnt.path) == before
+
+
 def test_soak():
     # The offsets of a chain are no copies of those of its members.
     columns = {name: data for name, data in contents(BULK).items() if not name.endswith(".offsets")}
@@ -77,6 +83,9 @@ def test_soak():
                 for reader in readers:
                     reader.join()
 
+            wait_until(lambda: is_at_rest(mnt), "the counters and gauges to rest")
+            for name, expected in columns.items():
+                assert (mnt / name).read_bytes() == expected * 4
             metrics, peak_mib = read_metrics(mnt.path), process_status(mnt, "VmHWM") / 1024
             print(f"{sum(progress) / 1e9:.1f} GB compared, {kills} readers killed, peak RSS {peak_mib:.0f} MiB")
             assert metrics["nPageEvicted"] > 0 and metrics["nChecksumFailure"] == 0

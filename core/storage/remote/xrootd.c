@@ -323,9 +323,10 @@ rnt_status rnt_xrootd_open_storage(rnt_remote *remote, const char *url, const ch
     RNT_TRY(load_module(remote, err));
     xrootd_source *source = malloc(sizeof *source);
     RNT_TRY_ALLOC(source, err);
-    *source = (xrootd_source){.base.storage = {.ops = &ops, .access = rnt_access_private()}, /* the client logs in */
-                              .module = remote->xrootd,
-                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    *source = (xrootd_source){
+        .base.storage = {.ops = &ops, .copies = true, .access = rnt_access_private()}, /* the client logs in */
+        .module = remote->xrootd,
+        .lock = PTHREAD_MUTEX_INITIALIZER};
     RNT_AUTO(rnt_storage) *storage = &source->base.storage;
     RNT_TRY(rnt_remote_source_init(&source->base, remote, origin.data, name, err));
     RNT_TRY(make_url(source, url, err));

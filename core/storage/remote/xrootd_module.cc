@@ -176,7 +176,7 @@ void closeFile(XrdCl::File *file)
     });
 }
 
-rnt_buffers buffers = {size_t{24} << 20, PTHREAD_MUTEX_INITIALIZER, nullptr, 0, nullptr, 0};
+rnt_buffers buffers = {size_t{16} << 20, PTHREAD_MUTEX_INITIALIZER, nullptr, 0, nullptr, 0};
 
 void settle(unsigned milliseconds)
 {

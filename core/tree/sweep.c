@@ -31,8 +31,9 @@ void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, 
     const rnt_source *source = array->chain->members[extent->member].source;
     if (!source->storage->host)
         return;
-    uint64_t earlier_bytes = sweep->earlier_bytes += atomic_exchange(&array->swept_bytes, 0);
-    uint64_t swept_bytes = earlier_bytes + (sweep->own_bytes += bytes);
+    sweep->earlier_bytes += atomic_exchange(&array->swept_bytes, 0);
+    sweep->own_bytes += bytes;
+    uint64_t earlier_bytes = sweep->earlier_bytes, swept_bytes = earlier_bytes + sweep->own_bytes;
     size_t window = rnt_loader_window(array->chain->context->loader, source, UINT64_MAX);
     /* Whoever streams the offsets of a list will most likely finish, and then want its items. */
     bool of_list = array->transform == RNT_TRANSFORM_OFFSETS && swept_bytes >= MIN_STREAMED_BYTES;

@@ -69,8 +69,9 @@ static bool descend(row_writer *self, const node *at, range wanted, unsigned dep
             range *so_far = held ? &reached[(held - at->children) & INT8_MAX] : &(range){0};
             *so_far = (range){so_far->end ? so_far->first : instance, instance + 1};
         }
-        for (size_t i = 0; i < field->n_children && i <= INT8_MAX; i++)
-            more |= reach(self, &at->children[i], reached[i], depth);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): that none is held does not mean that there are none */
+        for (const node *choice = at->children; choice->field && choice - at->children <= INT8_MAX; choice++)
+            more |= reach(self, choice, reached[choice - at->children], depth);
     } else {
         uint64_t first = items_of(self, at, wanted.first).first;
         range items = {first, items_of(self, at, wanted.end - 1).end};

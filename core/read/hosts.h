@@ -10,6 +10,7 @@ typedef struct rnt_host {
     size_t allowed_bytes; /* in flight at once */
     size_t bytes, charge; /* in flight now, and what the pool has reserved for that */
     unsigned n_fetches;
+    bool reader_waits; /* for room, which loads ahead must then leave to it */
     struct rnt_host *next;
 } rnt_host;
 

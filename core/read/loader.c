@@ -238,8 +238,10 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     const void *key = batch->source->storage->host;
     rnt_host *host = batch->host = key ? rnt_hosts_get(&loader->hosts, batch->source->storage, loader->deadline) : NULL;
     bool ahead = account == RNT_ACCOUNT_AHEAD;
-    if ((key && !(host && rnt_host_has_room(host, batch->plan.total_bytes, batch->charge, loader->pool.limit / 2))) ||
-        !rnt_pool_reserve(&loader->pool, batch->charge, &account)) {
+    bool crowded = host && !rnt_host_has_room(host, batch->plan.total_bytes, batch->charge, loader->pool.limit / 2);
+    if (host && !ahead)
+        host->reader_waits = crowded;
+    if (crowded || (key && !host) || !rnt_pool_reserve(&loader->pool, batch->charge, &account)) {
         rnt_batch_discard(batch);
         return key && !host ? NO_MEMORY : NO_ROOM;
     }
@@ -261,7 +263,7 @@ static launch_result launch_locked(rnt_loader *loader, const rnt_picks *picks, r
     return LAUNCHED;
 }
 
-/* Returns whether a host, if there is one, has room for the largest batch that this allows. */
+/* Returns whether a host, if there is one, can spare room for the largest batch that this allows. */
 static bool start_picks_locked(rnt_loader *loader, const rnt_source *source, bool ahead, rnt_picks *picks)
 {
     picks->max_runs = loader->page_by_page ? 1 : RNT_MAX_BATCH_RUNS;
@@ -271,7 +273,8 @@ static bool start_picks_locked(rnt_loader *loader, const rnt_source *source, boo
     picks->max_sealed_bytes = host ? RNT_MIN(host->allowed_bytes / 2, REMOTE_BATCH_BYTES) : LOCAL_BATCH_BYTES;
     picks->max_charge = RNT_MIN(loader->pool.limit / 8, 4 * picks->max_sealed_bytes);
     picks->n = picks->sealed_bytes = picks->charge = 0;
-    return !host || rnt_host_has_room(host, picks->max_sealed_bytes, 0, loader->pool.limit / 2);
+    return !host ||
+           (!host->reader_waits && rnt_host_has_room(host, picks->max_sealed_bytes, 0, loader->pool.limit / 2));
 }
 
 static bool needs_loading_locked(const rnt_column *column, const rnt_run *run)
@@ -292,7 +295,7 @@ static void set_wish_locked(rnt_column *column, struct rnt_wish wish)
 static bool pick_wished_locked(rnt_column *column, rnt_picks *picks, uint64_t now)
 {
     struct rnt_wish wish = column->wish;
-    if (now - wish.time > WISH_STANDS)
+    if (now > wish.time + WISH_STANDS)
         wish.n_runs = 0;
     bool picked = false, full = false;
     while (wish.n_runs && !picked && !full) {

@@ -105,7 +105,7 @@ def write_mixed(output: str, seed: str, n_fields: str, n_entries: str) -> list[i
 
     def lists(values: Callable[[int], Any], length: int = n) -> Any:
         counts = random.poisson(3, length)
-        return ak.unflatten(values(counts.sum()), counts)
+        return ak.unflatten(values(int(counts.sum())), counts)
 
     kinds: list[Callable[[], Any]] = [
         lambda: random.normal(size=n).astype("f4"),

@@ -71,7 +71,11 @@ def cat(work: Workload, name: str = "cat", threads: int = THREADS) -> Run:
         assert process.returncode == 0, f"cat ended with {process.returncode}"
         return work.name_sums(sums)
 
-    return Run(name, lambda: Result(time_process(*command())), check=check)
+    def measure() -> Result:
+        wake_memory(work)
+        return Result(time_process(*command()))
+
+    return Run(name, measure, check=check)
 
 
 def read_files(work: Workload, folder: Path, pattern: Pattern = READ) -> Result:

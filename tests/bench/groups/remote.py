@@ -47,6 +47,7 @@ def add_protocol(made: Group, setting: Setting, protocol: str, kind: type[Server
 
     def mount_and_read(work: Workload) -> Run:
         def measure() -> Result:
+            readers.wake_memory(work)
             return timed_mount(setting, distant(), lambda point: readers.read_files(work, point))
 
         return Run("mount and read", measure)

@@ -29,8 +29,11 @@ ROOT_BEST = (ROOT_IMT, ROOT_SPLIT)
 
 def wake_memory(work: Workload) -> None:
     """A virtual machine may have returned its free memory to the host. Whoever ran first would pay to get it back."""
-    size = sum(column.size for column in work.columns)
-    mmap.mmap(-1, size + MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+    size = sum(column.size for column in work.columns) + 32 * MIB
+    for advice in mmap.MADV_HUGEPAGE, mmap.MADV_NOHUGEPAGE:  # they come from different free lists
+        with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+            memory.madvise(advice)
+            np.frombuffer(memory, "u1")[:: mmap.PAGESIZE] = 1
 
 
 def read_with_root(work: Workload, mode: str = "bulk", count: int = THREADS, source: object = None) -> Result:

@@ -44,8 +44,8 @@ int main(int argc, char **argv)
     } else if (status != RNT_OK) {
         cli_say("%s", error.message);
     }
-#ifdef NDEBUG /* Other builds look for leaks. A user need not wait for pages to be freed, or for a server's goodbye. \
-               */
+#ifdef NDEBUG
+    /* A user need not wait for pages to be freed, or for a server's goodbye. Other builds look for leaks. */
     _exit(exit_codes[status]);
 #endif
     rnt_tree_close(job.tree);

@@ -37,8 +37,9 @@ void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, 
     size_t window = rnt_loader_window(array->chain->context->loader, source, UINT64_MAX);
     /* Whoever streams the offsets of a list will most likely finish, and then want its items. */
     bool of_list = array->transform == RNT_TRANSFORM_OFFSETS && swept_bytes >= MIN_STREAMED_BYTES;
+    uint64_t evidence_bytes = of_list ? earlier_bytes + rnt_column_file_bytes(array) : swept_bytes;
     if ((earlier_bytes || of_list) && left_bytes < window)
-        wish_following(array, RNT_MIN((swept_bytes + (of_list ? left_bytes : 0)) / 4, window - left_bytes), left_bytes);
+        wish_following(array, RNT_MIN(evidence_bytes / 4, window - left_bytes), left_bytes);
     if (!left_bytes && following(array))
         following(array)->swept_bytes = swept_bytes;
 }

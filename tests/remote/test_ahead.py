@@ -84,7 +84,7 @@ def test_streamed_offsets_bring_the_start_of_their_items(url):
     with mount(url) as mounted:
         read(mounted, IN_FIELD_ORDER[2])
         wait_until(lambda: read(mounted) > n_wanted, "the items")
-        assert read(mounted) <= n_wanted * 5 // 4 + 2
+        assert read(mounted) < n_wanted * 4 / 3  # a quarter more, and the short pages that end clusters
 
 
 def test_pages_far_ahead_are_fetched_but_not_decoded(url):

@@ -1,6 +1,7 @@
 #include "codec/pack.h"
 
 #include "base/arith.h"
+#include "base/bounds.h"
 #include "codec/kernels.h"
 #include "codec/unpack.h"
 
@@ -148,6 +149,9 @@ rnt_status rnt_pack(const rnt_column_format *format, const rnt_values *values, u
 
 rnt_status rnt_offsets_check(const uint64_t *ends, size_t n, uint64_t previous, bool optional, rnt_error *err)
 {
+    if (n && ends[n - 1] > RNT_MAX_ELEMENTS &&
+        ends[n - 1] <= INT64_MAX) /* items need not have a column that bounds them */
+        return rnt_fail(err, RNT_EUNSUPPORTED, "its items pass the limit of %" PRIu64, RNT_MAX_ELEMENTS);
     if (!n || (!optional && ends[0] >= previous && rnt_kernels_get()->ascends(ends, n)))
         return RNT_OK;
     for (size_t i = 0; i < n; previous = ends[i++]) {

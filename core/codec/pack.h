@@ -25,6 +25,7 @@ bool rnt_pack_supports(const rnt_column_format *format, rnt_family family, rnt_t
 RNT_CHECKED rnt_status rnt_pack(const rnt_column_format *format, const rnt_values *values, uint8_t *out,
                                 rnt_error *err);
 
-/* Checks that the ends of `n` lists ascend from `previous`, by one at most if `optional`. */
+/* Checks that the ends of `n` lists ascend from `previous`, by one at most if `optional`, and stay within the limit
+ * that readers have. */
 RNT_CHECKED rnt_status rnt_offsets_check(const uint64_t *ends, size_t n, uint64_t previous, bool optional,
                                          rnt_error *err);

@@ -72,7 +72,7 @@ static rnt_status gather_extents(rnt_content *content, const rnt_read *read, rnt
         size_t bytes = RNT_MIN(extent.offset + extent.bytes, read->end) - at;
         if (extent.array) {
             bytes = RNT_MIN(bytes, RNT_STEP_BYTES);
-            rnt_lookout_step(read, &extent, at, bytes);
+            rnt_lookout_step(read, &extent, at, bytes, &gather->holder);
             RNT_TRY(rnt_slice_read(&extent.slice, at - extent.offset, bytes, gather, err));
         } else if (extent.literal) {
             memcpy(rnt_gather_extend(gather, bytes), (const char *)extent.literal + (at - extent.offset), bytes);

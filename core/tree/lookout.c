@@ -120,10 +120,10 @@ rnt_read rnt_lookout_begin(rnt_lookout *lookout, uint64_t offset, uint64_t end)
     return read;
 }
 
-void rnt_lookout_step(const rnt_read *read, const rnt_extent *extent, uint64_t at, size_t bytes)
+void rnt_lookout_step(const rnt_read *read, const rnt_extent *extent, uint64_t at, size_t bytes, rnt_holder *holder)
 {
     const rnt_content *content = read->lookout->content;
     look_ahead(read, extent, at);
     if (!is_interleaved(content) && !read->backward)
-        rnt_sweep_note(&read->lookout->sweep, extent, bytes, content->bytes - at - bytes);
+        rnt_sweep_note(&read->lookout->sweep, extent, bytes, content->bytes - at - bytes, holder);
 }

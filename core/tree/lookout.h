@@ -30,8 +30,8 @@ typedef struct rnt_read {
 /* A read inside the file is about to start. The caller has no page pinned. */
 rnt_read rnt_lookout_begin(rnt_lookout *lookout, uint64_t offset, uint64_t end);
 
-/* It is about to take `bytes` bytes at offset `at` from the array of `extent`. */
-void rnt_lookout_step(const rnt_read *read, const rnt_extent *extent, uint64_t at, size_t bytes);
+/* It is about to take `bytes` bytes at offset `at` from the array of `extent`. May let go of the pins of `holder`. */
+void rnt_lookout_step(const rnt_read *read, const rnt_extent *extent, uint64_t at, size_t bytes, rnt_holder *holder);
 
 /* As rnt_file_prefetch. */
 void rnt_lookout_prefetch(const rnt_lookout *lookout, uint64_t offset, uint64_t bytes);

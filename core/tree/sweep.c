@@ -12,10 +12,14 @@ static rnt_array *following(const rnt_array *array)
     return next;
 }
 
-static void wish_following(const rnt_array *array, uint64_t bytes, uint64_t nearer_bytes)
+static void wish_following(const rnt_array *array, uint64_t bytes, uint64_t nearer_bytes, rnt_holder *holder)
 {
     rnt_array *next = following(array);
-    for (int n = 0; next && n < MAX_WISHED_ARRAYS && rnt_array_prepare(next, NULL) == RNT_OK; n++) {
+    for (int n = 0; next && n < MAX_WISHED_ARRAYS; n++) {
+        if (!next->n_based) /* preparing it takes its lock */
+            holder->let_go(holder);
+        if (rnt_array_prepare(next, NULL) != RNT_OK)
+            return;
         size_t width = rnt_type_describe(next->type)->bytes;
         uint64_t n_elements = RNT_MIN(next->n_elements, bytes / width);
         rnt_array_wish(next, 0, n_elements, nearer_bytes, false);
@@ -25,7 +29,7 @@ static void wish_following(const rnt_array *array, uint64_t bytes, uint64_t near
     }
 }
 
-void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, uint64_t left_bytes)
+void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, uint64_t left_bytes, rnt_holder *holder)
 {
     rnt_array *array = extent->array;
     const rnt_source *source = array->chain->members[extent->member].source;
@@ -39,7 +43,7 @@ void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, 
     bool of_list = array->transform == RNT_TRANSFORM_OFFSETS && swept_bytes >= MIN_STREAMED_BYTES;
     uint64_t evidence_bytes = of_list ? earlier_bytes + rnt_column_file_bytes(array) : swept_bytes;
     if ((earlier_bytes || of_list) && left_bytes < window)
-        wish_following(array, RNT_MIN(evidence_bytes / 4, window - left_bytes), left_bytes);
+        wish_following(array, RNT_MIN(evidence_bytes / 4, window - left_bytes), left_bytes, holder);
     if (!left_bytes && following(array))
         following(array)->swept_bytes = swept_bytes;
 }

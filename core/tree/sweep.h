@@ -10,5 +10,7 @@ typedef struct rnt_sweep {
     _Atomic uint64_t earlier_bytes, own_bytes;
 } rnt_sweep;
 
-/* Tells of a read of `bytes` bytes in `extent`, after which `left_bytes` of the file remain. */
-void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, uint64_t left_bytes);
+/* Tells of a read of `bytes` bytes in `extent`, after which `left_bytes` of the file remain. May let go of the pins of
+ * `holder`. */
+void rnt_sweep_note(rnt_sweep *sweep, const rnt_extent *extent, uint64_t bytes, uint64_t left_bytes,
+                    rnt_holder *holder);

@@ -264,3 +264,10 @@ def test_wrappers_count_against_the_depth_limit(tmp_path, n_lists, n_wraps):
         field = {"kind": "list", "item": field, "wraps": [{}] * n_wraps}
     folder = make(tmp_path / "in", {".schema.json": json.dumps({"fields": [{"name": "x", **field}]}).encode()})
     assert "field x: fields nest deeper" in failure(UNSUPPORTED, "pack", folder, tmp_path / "out.root")
+
+
+def test_items_without_a_column_count_against_the_limit(tmp_path, out):
+    schema = {"fields": [{"name": "v", "kind": "list", "item": {"kind": "record", "fields": []}}]}
+    folder = make(tmp_path / "in", {".schema.json": json.dumps(schema).encode(), "v.offsets": [0, 2**55 + 1]})
+    assert "v.offsets: its items pass the limit" in failure(UNSUPPORTED, "pack", folder, out)
+    assert not out.exists()

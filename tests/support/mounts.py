@@ -201,6 +201,11 @@ def mount(
             yield mounted
             unmount(mounted.path)
             mounted._check_end()
+        except Exception as error:
+            for log in scratch / "stderr", scratch / "log":
+                if log.exists():
+                    error.add_note(f"the daemon's {log.name}:\n{log.read_text(errors='replace')}")
+            raise
         finally:
             watchdog.cancel()
             mounted._clean_up()

@@ -37,11 +37,13 @@ def test_retry_after_is_obeyed(mock):
 
 
 @pytest.mark.parametrize("when", [2 * FOREVER, 2**63 - 1, "Fri, 01 Jan 2100 00:00:00 GMT"])
-def test_retry_after_past_the_deadline_fails_at_once(mock, when):
-    mock.always = answer(503, Retry_After=when)
-    with shell(FOREVER) as storage, pytest.raises(Failure, match="EIO: .*HTTP 503"):
-        storage.open(mock.url)
-    assert len(mock.seen) == 1
+def test_retry_after_past_the_deadline_is_shortened(mock, when):
+    with shell(9) as storage:
+        source = storage.open(mock.url)
+        mock.once = [answer(503, Retry_After=when)]
+        start = time.monotonic()
+        assert storage.read(source) == Cost(2, 1)
+        assert time.monotonic() - start >= 1
 
 
 def test_a_stalled_connection_is_replaced_before_the_deadline(mock):

@@ -114,7 +114,9 @@ static uint64_t next_pause(rnt_call *call)
         return 0;
     uint64_t half = (FIRST_PAUSE << RNT_MIN(call->n_setbacks, MAX_DOUBLINGS)) / 2;
     call->n_setbacks++;
-    uint64_t asked = RNT_MIN(call->retry_after_seconds, UINT32_MAX) * RNT_SECOND;
+    uint64_t asked = RNT_MIN(call->retry_after_seconds, UINT32_MAX) * RNT_SECOND, left = rnt_call_time_left(call);
+    if (asked + half > left) /* MinIO asks for a minute or two while it starts, which takes a second */
+        asked = left / 8;
     return RNT_MAX(asked, half) + rnt_now() * 7919 % half;
 }
 

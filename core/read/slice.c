@@ -164,7 +164,8 @@ static rnt_status read_run(const rnt_slice *slice, size_t index, size_t last_run
     }
     rnt_slot *slot;
     RNT_TRY(rnt_loader_pin(gather->loader, column, index, last_run, &gather->holder, &slot, err));
-    size_t n_completed = (offset + bytes) / width - offset / width;
+    /* A switch makes two files that are read together, so neither is its last reader. */
+    size_t n_completed = column->series->family == RNT_FAMILY_SWITCH ? 0 : (offset + bytes) / width - offset / width;
     bool as_stored =
         slice->transform == RNT_TRANSFORM_NONE || (slice->transform == RNT_TRANSFORM_OFFSETS && !before.bases[0]);
     rnt_status status = rnt_offsets_check_start(slot, before.offset_before, err);

@@ -1,6 +1,6 @@
 """rntuple cat."""
 
-from support import FIXTURES, damaged, manifest, pages
+from support import FIXTURES, damaged, manifest, pages, parse_metrics
 from support.manifests import sha256
 from tool import DAMAGED, NOT_FOUND, SMALL, USAGE, columns, every_source, failure, rntuple
 
@@ -10,6 +10,14 @@ def test_files_have_roots_checksums_alone_and_together(source):
     files = columns(source)
     if files:
         assert rntuple("cat", source, "--", *files, text=False).stdout == b"".join(files.values())
+
+
+def test_the_tags_and_index_of_a_variant_share_their_decoding():
+    def n_decoded(*paths):
+        done = rntuple("cat", "--metrics", FIXTURES / "kinds.root", *paths, text=False)
+        return parse_metrics(done.stderr.decode())["nPagePopulated"]
+
+    assert n_decoded("Events/variant.tags", "Events/variant.index") == n_decoded("Events/variant.tags") > 0
 
 
 def test_a_list_is_a_chain(tmp_path):

@@ -47,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-peers", action="store_true", help="reuse the saved times of peers and ceilings, where there are any")
     add("-o", dest="options", action="append", default=[], help="more options for every mount")
     add("--bin", type=absolute, metavar="DIR", help="the programs to time (a Release build in the cache)")
-    add("--cache", type=absolute, default=Path(home, "bench").resolve(), metavar="DIR", help="data and programs; 8 GB")
+    add("--cache", type=absolute, default=Path(home, "bench").resolve(), metavar="DIR", help="data and programs")
     add("--results", type=absolute, metavar="DIR", help="a JSON file for each group (in the cache)")
     add("--entries", type=int, default=data.FULL_ENTRIES, metavar="N", help="of the largest file (16000000)")
     add("--seed", type=int, default=1, metavar="N", help="of the data (1)")

@@ -21,7 +21,7 @@ def draw(group: Group, results: Results, path: Path) -> None:
         axes.plot([each[i] for _, each in measured], places, marker, markersize=5, label=row.name)
     against = ["ROOT's best" if len(goal.against) > 1 else goal.against[0] for goal, _ in measured]
     labels = [
-        f"{goal.run}: {mean:.1f}x\n{peer}" for (goal, _), mean, peer in zip(measured, means, against, strict=True)
+        f"{goal.run}: {mean:.2f}x\n{peer}" for (goal, _), mean, peer in zip(measured, means, against, strict=True)
     ]
     axes.set_yticks(places, labels, fontsize=9)
     axes.invert_yaxis()

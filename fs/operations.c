@@ -5,7 +5,6 @@
 #include "loop.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -23,7 +22,7 @@ typedef struct handle {
     rnt_file *file;
     rnt_listing *listing;
     bool is_metrics;
-    atomic_uint n_users; /* the kernel, and each request: the release can come as soon as another thread has replied */
+    unsigned n_users; /* the kernel, and each request: the release can come as soon as another thread has replied */
     struct handle *prev, *next;
 } handle;
 
@@ -114,34 +113,41 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
     fuse_reply_attr(req, &entry.attr, entry.attr_timeout);
 }
 
-static void close_handle(filesystem *fs, handle *open)
+static void free_handle(handle *open)
 {
-    pthread_mutex_lock(&fs->lock);
-    DL_DELETE(fs->handles, open);
-    pthread_mutex_unlock(&fs->lock);
     rnt_file_close(open->file);
     rnt_listing_close(open->listing);
     free(open);
 }
 
-static handle *hold_handle(const struct fuse_file_info *info)
+/* Handles pass between threads through the kernel, so the lock is also what orders their use. */
+static handle *hold_handle(filesystem *fs, const struct fuse_file_info *info)
 {
     handle *open = handle_of(info);
-    open->n_users++;
+    pthread_mutex_lock(&fs->lock);
+    if (!open->n_users++)
+        DL_APPEND(fs->handles, open);
+    pthread_mutex_unlock(&fs->lock);
     return open;
 }
 
 static void drop_handle(filesystem *fs, handle *open)
 {
-    if (!--open->n_users)
-        close_handle(fs, open);
+    pthread_mutex_lock(&fs->lock);
+    bool last = !--open->n_users;
+    if (last)
+        DL_DELETE(fs->handles, open);
+    pthread_mutex_unlock(&fs->lock);
+    if (last)
+        free_handle(open);
 }
 
 void filesystem_close_handles(filesystem *fs)
 {
     handle *open, *next;
     DL_FOREACH_SAFE(fs->handles, open, next)
-        close_handle(fs, open);
+        free_handle(open);
+    fs->handles = NULL;
 }
 
 static rnt_status open_directory(const filesystem *fs, const rnt_stat *status, handle *open,
@@ -173,9 +179,6 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
         fuse_reply_err(req, ENOMEM);
         return;
     }
-    pthread_mutex_lock(&fs->lock);
-    DL_APPEND(fs->handles, open);
-    pthread_mutex_unlock(&fs->lock);
     info->fh = (uintptr_t)open;
 
     rnt_stat status;
@@ -184,12 +187,12 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     if (result == RNT_OK)
         result = rnt_node_is_directory(status.kind) ? open_directory(fs, &status, open, info, &error)
                                                     : open_file(fs, &status, open, info, &error);
-    open->n_users++;
+    hold_handle(fs, info); /* for the kernel */
     if (result != RNT_OK)
         reply_failure(req, result, &error);
     /* No release follows an open whose caller has gone. */
     if (result != RNT_OK || fuse_reply_open(req, info) == -ENOENT)
-        close_handle(fs, open);
+        drop_handle(fs, open);
 }
 
 static void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
@@ -213,7 +216,7 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t bytes, off_t offset, s
         return;
     }
     filesystem *fs = filesystem_of(req);
-    handle *open = hold_handle(info);
+    handle *open = hold_handle(fs, info);
     rnt_error error;
     rnt_status result = rnt_file_view(open->file, (uint64_t)offset, scratch, bytes, reply_spans, req, &error);
     if (result != RNT_OK)
@@ -238,7 +241,7 @@ static void reply_listing(fuse_req_t req, fuse_ino_t id, size_t room, off_t offs
         return;
     }
     filesystem *fs = filesystem_of(req);
-    handle *open = hold_handle(info);
+    handle *open = hold_handle(fs, info);
     const rnt_listing *listing = open->listing;
     size_t used = 0;
     for (size_t index = (size_t)offset; index < listing->n_entries + 2; index++) {
@@ -285,7 +288,7 @@ static void on_ioctl(fuse_req_t req, fuse_ino_t id, unsigned command, void *argu
 {
     (void)id, (void)argument, (void)flags, (void)in, (void)in_bytes, (void)out_bytes;
     filesystem *fs = filesystem_of(req);
-    handle *open = hold_handle(info);
+    handle *open = hold_handle(fs, info);
     if (command != RNT_IOCTL_RESET_METRICS || !open->is_metrics) {
         fuse_reply_err(req, ENOTTY);
     } else if (fuse_req_ctx(req)->uid != geteuid()) {

@@ -12,7 +12,7 @@ typedef struct filesystem {
     rnt_tree *tree;
     readahead_setting readahead;
     int status_fd;          /* for daemon_report_ready */
-    pthread_mutex_t lock;   /* guards `handles` */
+    pthread_mutex_t lock;   /* guards `handles` and their counts of users */
     struct handle *handles; /* an unmount may drop the kernel's last releases */
 } filesystem;
 

@@ -81,7 +81,8 @@ static void *serve(void *argument)
         if (result == -EINTR)
             continue;
         if (result <= 0) {
-            state->failure = result < 0 ? -result : state->failure;
+            if (result < 0 && result != -ECONNABORTED) /* that is an unmount which overtook a request */
+                state->failure = -result;
             state->over = true;
             break;
         }

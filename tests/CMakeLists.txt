@@ -38,6 +38,13 @@ function(rnt_add_injection target)
   endforeach()
 endfunction()
 
+# Builds NAME.c into a library that a test preloads into the program it starts.
+function(rnt_add_preload name)
+  add_library(${name} MODULE ${name}.c)
+  target_link_libraries(${name} PRIVATE rnt_settings)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} C_VISIBILITY_PRESET default)
+endfunction()
+
 # rnt_add_pytest(NAME FILE_OR_FOLDER [CLIENTS] [ROOT] [SLOW] [TIMEOUT SECONDS] [ENV NAME=VALUE...] [ARGS ARGUMENT...])
 # Registers the test DIRECTORY/NAME. It runs in the system's Python, with the standard library alone. With CLIENTS it
 # runs in $RNT_PYTHON (NumPy, uproot and the rest), and with ROOT it needs $RNT_ROOT_PREFIX; unset, they skip it.

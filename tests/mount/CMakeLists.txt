@@ -1,3 +1,4 @@
+rnt_add_preload(aborted_read)
 foreach(name contents schema selection reads utilities metrics startup refusals shutdown damage permissions chains
              folders changes log contradictions resources)
   rnt_add_pytest(${name} test_${name}.py)

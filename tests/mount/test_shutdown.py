@@ -22,6 +22,16 @@ def test_unmounting_ends_the_daemon(foreground):
         assert mnt.wait() == 0
 
 
+def test_an_unmount_that_overtakes_a_request_is_no_failure():
+    preload = program("rntuplefs").parents[1] / "tests/mount/libaborted_read.so"
+    env = {"LD_PRELOAD": str(preload), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    with mount(SMALL, env=env, foreground=True) as mnt:
+        assert read_all(mnt.path) == contents(SMALL)
+        run("fusermount3", "-u", mnt)
+        assert mnt.wait() == 0
+        assert os.strerror(errno.ECONNABORTED) in mnt.stderr  # libfuse's remark
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=lambda number: number.name)
 def test_a_signal_unmounts(number, foreground):
     with mount(SMALL, foreground=foreground) as mnt:

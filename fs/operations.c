@@ -121,12 +121,19 @@ static void free_handle(handle *open)
 }
 
 /* Handles pass between threads through the kernel, so the lock is also what orders their use. */
+static void add_handle(filesystem *fs, handle *open)
+{
+    pthread_mutex_lock(&fs->lock);
+    open->n_users = 1;
+    DL_APPEND(fs->handles, open);
+    pthread_mutex_unlock(&fs->lock);
+}
+
 static handle *hold_handle(filesystem *fs, const struct fuse_file_info *info)
 {
     handle *open = handle_of(info);
     pthread_mutex_lock(&fs->lock);
-    if (!open->n_users++)
-        DL_APPEND(fs->handles, open);
+    open->n_users++;
     pthread_mutex_unlock(&fs->lock);
     return open;
 }
@@ -187,7 +194,7 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     if (result == RNT_OK)
         result = rnt_node_is_directory(status.kind) ? open_directory(fs, &status, open, info, &error)
                                                     : open_file(fs, &status, open, info, &error);
-    hold_handle(fs, info); /* for the kernel */
+    add_handle(fs, open);
     if (result != RNT_OK)
         reply_failure(req, result, &error);
     /* No release follows an open whose caller has gone. */

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from common import BULK, SMALL, contents, fails_with, opened, read_all, sanitized
 
-from support import is_mounted, mount, program, run, unmount, wait_until
+from support import is_mounted, mount, preloading, program, run, unmount, wait_until
 
 RAMP = "Events/ramp.i64"
 
@@ -23,9 +23,7 @@ def test_unmounting_ends_the_daemon(foreground):
 
 
 def test_an_unmount_that_overtakes_a_request_is_no_failure():
-    preload = program("rntuplefs").parents[1] / "tests/mount/libaborted_read.so"
-    env = {"LD_PRELOAD": str(preload), "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    with mount(SMALL, env=env, foreground=True) as mnt:
+    with mount(SMALL, env=preloading("mount", "aborted_read"), foreground=True) as mnt:
         assert read_all(mnt.path) == contents(SMALL)
         run("fusermount3", "-u", mnt)
         assert mnt.wait() == 0

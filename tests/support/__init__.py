@@ -5,7 +5,16 @@ from support.metrics import parse_metrics, read_metrics
 from support.mounts import Mount, is_mounted, mount, refused, require_fuse, unmount
 from support.pages import damaged, pages
 from support.patching import Patch
-from support.places import FIXTURES, REPOSITORY, corpus, program, require_program, root_prefix, valid_fixtures
+from support.places import (
+    FIXTURES,
+    REPOSITORY,
+    corpus,
+    preloading,
+    program,
+    require_program,
+    root_prefix,
+    valid_fixtures,
+)
 from support.processes import run, wait_until
 
 __all__ = [
@@ -22,6 +31,7 @@ __all__ = [
     "mount",
     "pages",
     "parse_metrics",
+    "preloading",
     "program",
     "read_mapped",
     "read_metrics",

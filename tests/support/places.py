@@ -15,6 +15,12 @@ def program(name: str) -> Path:
     return Path(os.environ.get("RNT_BIN", REPOSITORY / "build" / "dev" / "bin"), name).absolute()
 
 
+def preloading(group: str, name: str) -> dict[str, str]:
+    """The variables that load a library of `rnt_add_preload` into a program under test."""
+    library = program("rntuple").parents[1] / "tests" / group / f"lib{name}.so"
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
 def require_program(name: str) -> str:
     """The path of an installed program. Skips the test without it."""
     return shutil.which(name) or shutil.which(name, path="/usr/sbin:/sbin") or pytest.skip(f"{name} is not installed")

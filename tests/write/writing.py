@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from support import FIXTURES, checksums, manifest, program, run
+from support import FIXTURES, checksums, manifest, preloading, program, run
 from tool import code_of, rntuple  # type: ignore[attr-defined]  # tests/tool/tool.py; see conftest.py
-
-INTERRUPT = program("rntuple").parents[1] / "tests/write/libinterrupt.so"
 
 CHAINS = [
     "kinds kinds",
@@ -101,7 +99,7 @@ def noise(folder: Path, size: int) -> Path:
 
 def interrupted(how: str, original: Path | None, out: Path, *arguments: object, **env: str) -> Iterator[Any]:
     """Runs rntuple once for each of its writes, stopped there, with `out` a fresh copy of `original` or absent."""
-    env |= {"LD_PRELOAD": str(INTERRUPT), "INTERRUPT_HOW": how, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    env |= preloading("write", "interrupt") | {"INTERRUPT_HOW": how}
     for at in range(1, 100):
         out.unlink(missing_ok=True)
         if original:
